@@ -1,0 +1,42 @@
+include(CheckLinkerFlag)
+
+# For everything that this project compiles.
+function(l0guard_common_flags target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE
+    ${l0guard_SOURCE_DIR}/src ${l0guard_SOURCE_DIR}/src/include
+    ${l0guard_SOURCE_DIR}/src/platform/$<IF:$<PLATFORM_ID:Windows>,windows,linux>)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE WIN32_LEAN_AND_MEAN NOMINMAX _CRT_SECURE_NO_WARNINGS)
+  endif()
+  if(MSVC)
+    # The conforming preprocessor passes __VA_ARGS__ on as other compilers do.
+    target_compile_options(${target} PRIVATE /W4 /utf-8 /Zc:preprocessor $<$<BOOL:${L0GUARD_WERROR}>:/WX>)
+  else()
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${L0GUARD_WERROR}>:-Werror>)
+  endif()
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static)
+  elseif(NOT WIN32)
+    # A module with a unique symbol can never be unloaded.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
+  endif()
+endfunction()
+
+# For what is loaded into other people's processes. It is C++ that links no C++ runtime: bringing the
+# system's would keep a loader that needs a newer one from loading.
+function(l0guard_injected_flags target)
+  l0guard_common_flags(${target})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /GR-)
+  else()
+    target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
+  endif()
+  if(NOT WIN32)
+    target_link_libraries(${target} PRIVATE dl pthread)
+    target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:-z,now)
+  endif()
+endfunction()

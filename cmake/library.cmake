@@ -1,0 +1,40 @@
+# libl0guard, shared and static.
+set(l0guard_sources
+  src/core/attach.cpp src/core/client_gate.cpp src/core/counts.cpp src/core/destroy.cpp src/core/drain.cpp
+  src/core/finalisers.cpp src/core/gate.cpp src/core/guard.cpp src/core/kinds.cpp src/core/loader.cpp
+  src/core/log.cpp src/core/names.cpp src/core/own.cpp src/core/release.cpp src/core/slot.cpp src/core/table.cpp
+  src/platform/listeners.cpp)
+foreach(part files modules process threads)
+  list(APPEND l0guard_sources src/platform/${L0GUARD_OS}/${part}.cpp)
+endforeach()
+if(NOT WIN32)
+  list(APPEND l0guard_sources src/platform/linux/hook.cpp)
+endif()
+if(L0GUARD_PROFILE)
+  list(APPEND l0guard_sources src/profile/json.cpp src/profile/run.cpp src/profile/span.cpp src/profile/trace.cpp)
+endif()
+
+add_library(l0guard SHARED ${l0guard_sources})
+add_library(l0guard_static STATIC ${l0guard_sources})
+add_library(l0guard::l0guard ALIAS l0guard)
+add_library(l0guard::static ALIAS l0guard_static)
+
+foreach(target l0guard l0guard_static)
+  l0guard_injected_flags(${target})
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+
+target_compile_definitions(l0guard PRIVATE L0GUARD_BUILDING)
+target_compile_definitions(l0guard_static PUBLIC L0GUARD_STATIC)
+set_target_properties(l0guard_static PROPERTIES EXPORT_NAME static)
+if(NOT L0GUARD_INSTALL)
+  set_target_properties(l0guard_static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(WIN32)
+  set_target_properties(l0guard PROPERTIES PREFIX "")
+else()
+  # A copy's calls to its own functions must stay in that copy.
+  target_link_options(l0guard PRIVATE LINKER:-Bsymbolic-functions)
+endif()

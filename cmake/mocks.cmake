@@ -1,0 +1,35 @@
+# The mocks and the scenes. They all go in one folder, where they find each other.
+add_library(l0guard_harness STATIC src/platform/${L0GUARD_OS}/harness.cpp src/mock/journal.cpp)
+l0guard_injected_flags(l0guard_harness)
+
+add_library(l0guard_mock_loader SHARED src/mock/loader.cpp src/mock/tracing.cpp)
+add_library(l0guard_mock_driver MODULE src/mock/driver.cpp src/mock/objects.cpp src/mock/tables.cpp src/core/kinds.cpp)
+add_library(l0guard_scenes SHARED src/scenes/stage.cpp src/scenes/steps.cpp)
+add_library(l0guard_scene_stopper MODULE src/scenes/stopper.cpp)
+add_library(l0guard_scene_client MODULE src/scenes/client.cpp)
+add_executable(l0guard_stage src/scenes/main.cpp)
+
+set(l0guard_mock_targets
+  l0guard_mock_loader l0guard_mock_driver l0guard_scenes l0guard_scene_stopper l0guard_scene_client l0guard_stage)
+foreach(target ${l0guard_mock_targets})
+  l0guard_injected_flags(${target})
+  target_link_libraries(${target} PRIVATE l0guard_harness)
+  # The empty expression keeps multi-configuration generators from adding a subfolder.
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock$<0:> RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock$<0:>)
+  if(WIN32)
+    set_target_properties(${target} PROPERTIES PREFIX "")
+  endif()
+endforeach()
+
+set_target_properties(l0guard_mock_loader PROPERTIES OUTPUT_NAME ze_loader)
+if(NOT WIN32)
+  # Not SOVERSION, whose links a wheel turns into copies.
+  set_target_properties(l0guard_mock_loader PROPERTIES SUFFIX .so.1)
+endif()
+target_compile_definitions(l0guard_scenes PRIVATE L0GUARD_STAGE_LIBRARY)
+target_link_libraries(l0guard_scene_client PRIVATE l0guard)
+target_link_libraries(l0guard_stage PRIVATE l0guard_scenes)
+set_target_properties(l0guard_stage PROPERTIES INSTALL_RPATH $ORIGIN)
+file(RELATIVE_PATH l0guard_mock_to_lib ${CMAKE_INSTALL_PREFIX}/mock ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(l0guard_scene_client PROPERTIES INSTALL_RPATH $ORIGIN/${l0guard_mock_to_lib})

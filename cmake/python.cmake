@@ -1,0 +1,22 @@
+# The extension. A cross build defines the Python:: targets itself.
+if(NOT TARGET Python::Module)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_DOMAIN l0guard NB_SUPPRESS_WARNINGS NOMINSIZE
+  src/python/errors.cpp src/python/gate.cpp src/python/guard.cpp src/python/log.cpp src/python/module.cpp
+  src/python/owned.cpp src/python/run.cpp)
+l0guard_common_flags(_native)
+target_link_libraries(_native PRIVATE l0guard)
+target_compile_definitions(_native PRIVATE L0GUARD_VERSION="${PROJECT_VERSION}")
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+
+if(NOT WIN32)
+  # Importing l0guard must not load the system's libstdc++ ahead of a loader that needs a newer one. Some
+  # distributions package the static one apart from the compiler, and there the shared one has to do.
+  check_linker_flag(CXX -static-libstdc++ L0GUARD_HAS_STATIC_LIBSTDCXX)
+  if(L0GUARD_HAS_STATIC_LIBSTDCXX)
+    target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+  endif()
+endif()

@@ -1,0 +1,21 @@
+// One guarded call to a kind's function, and its count.
+#pragma once
+
+#include "core/guard.hpp"
+
+namespace l0guard::core {
+
+// Counts the result of a call that this thread, which is inside the guard, has made.
+l0guard_outcome_t count_result(Guard &guard, Slot &slot, l0guard_kind_t kind, uint32_t result);
+
+// Counts a skip.
+l0guard_outcome_t skip(Guard &guard, l0guard_kind_t kind, l0guard_reason_t reason);
+
+// The outcome of a call that was not made.
+l0guard_outcome_t skip_outcome(l0guard_kind_t kind);
+l0guard_outcome_t refusal_outcome(l0guard_status_t status);
+
+// OK, or what is wrong with the arguments of a kind's function.
+l0guard_status_t check_arguments(const Kind &kind, const l0guard_arguments_t &arguments);
+
+}  // namespace l0guard::core

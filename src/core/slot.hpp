@@ -1,0 +1,99 @@
+// A slot is one thread's record of the gates that it is inside. Closers read all slots.
+#pragma once
+
+#include "core/support.hpp"
+
+namespace l0guard::core {
+
+class Gate;
+struct Recorder;
+struct Tally;
+
+// One gate that a thread is inside. It keeps its place until the outermost leave, so a closer's scan
+// cannot miss a thread that nests.
+struct Entry {
+  std::atomic<const Gate *> gate;
+  uint32_t sections;  // entered by the client
+  uint32_t passes;    // entered by the library, for one call
+};
+
+// Only the thread whose slot it is writes to it. Others read the atomics.
+struct Slot {
+  static constexpr uint32_t kEntries = L0GUARD_MAX_DEPTH + 8;
+
+  std::atomic<uintptr_t> key;  // the thread's; 0 if the slot is free
+  std::atomic<Slot *> chain;   // the next slot with the same hash
+  char apart[64];              // other threads' lookups read the above, so keep it from the writes below
+
+  std::atomic<const Gate *> calling;  // a quicker entry, for one library call at a time
+  Recorder *recorder;                 // the thread's run, if that is profiled
+  const l0guard_t *tally_guard;       // the guard that this thread last counted for
+  Tally *tally;
+  l0guard_run_t *run;
+  const l0guard_run_t *buffer_run;  // the run that this thread last wrote to
+  void *buffer;
+
+  std::atomic<const Gate *> parked;  // the thread is itself waiting for this gate's drain
+  uint32_t depth;                    // open sections
+  uint32_t used;                     // entries from this index on are free
+  uint32_t signals;                  // nested exits and unloads that the thread is handling
+  std::atomic<bool> busy;            // with `watch`: held by whoever asks whether the thread has ended
+  bool watched;
+  platform::ThreadWatch watch;
+  Entry entries[kEntries];
+};
+
+// A hash table of slots by thread key. The first slot of each chain is static, so most processes
+// allocate none. Slots are recycled and never freed.
+constexpr size_t kChains = 256;
+extern Slot slots[kChains];
+
+L0GUARD_INLINE Slot *chain_of(uintptr_t key) { return &slots[(uint64_t{key} * 0x9e3779b97f4a7c15U) >> 56]; }
+
+// This thread's slot, if it has one.
+L0GUARD_INLINE Slot *find_slot() {
+  const uintptr_t key = platform::thread_key();
+  Slot *slot = chain_of(key);
+  if (L0GUARD_LIKELY(slot->key.load(kRelaxed) == key)) return slot;
+  do {
+    slot = slot->chain.load(kAcquire);
+  } while (slot && slot->key.load(kRelaxed) != key);
+  return slot;
+}
+
+Slot *claim_slot();
+
+// This thread's slot. Null if memory is short.
+L0GUARD_INLINE Slot *own_slot() {
+  Slot *slot = find_slot();
+  return slot ? slot : claim_slot();
+}
+
+// Frees the slot if its thread has ended without saying so.
+void reap(Slot &slot);
+
+// In a forked child, frees the slots of the threads that did not come along.
+void watch_forks_for_slots();
+
+template <class Visit>
+void for_each_slot(Visit visit) {
+  for (Slot &first : slots) {
+    for (Slot *slot = &first; slot; slot = slot->chain.load()) visit(*slot);
+  }
+}
+
+// Something of which each slot has one, in a list that belongs to a guard or a run. `T` has the members
+// `slot` and `next`. Null if memory is short.
+template <class T>
+T *find_or_add(std::atomic<T *> &head, const Slot &slot) {
+  for (T *item = head.load(kAcquire); item; item = item->next) {
+    if (item->slot == &slot) return item;
+  }
+  T *item = make<T>();
+  if (!item) return nullptr;
+  item->slot = &slot;
+  push(head, item);
+  return item;
+}
+
+}  // namespace l0guard::core

@@ -1,0 +1,382 @@
+/* l0guard's C ABI. It needs no Level Zero header; the typed drop-ins are in ze.h.
+ * Every function may be called from any thread. None throws or aborts. */
+#ifndef L0GUARD_H
+#define L0GUARD_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "kinds.h"
+#include "portability.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Grows when functions or fields are added. Nothing is removed or changed. */
+#define L0GUARD_ABI_VERSION 1
+L0GUARD_API uint32_t l0guard_abi_version(void);
+
+/* How many sections one thread may have open, over all guards and gates. */
+#define L0GUARD_MAX_DEPTH 32
+#define L0GUARD_DEFAULT_TIMEOUT_MS 2000
+
+/* Statuses, reasons and kinds */
+
+/* clang-format off */
+#define L0GUARD_STATUSES(X) \
+  X(OK, 0, "done") \
+  X(SKIPPED, 1, "the call was skipped, and counted") \
+  X(FAILED, 2, "the driver returned an error") \
+  X(DEFERRED, 3, "the handle goes after its last child, or in the drain under way") \
+  X(NOTHING_TO_DO, 4, "there is no such handle or finaliser any more") \
+  X(CLOSED, 5, "the guard, gate or run is closed") \
+  X(TIMEOUT, 6, "another thread did not leave in time") \
+  X(INVALID_ARGUMENT, 7, "an argument is null or out of range, or a struct's size field is wrong") \
+  X(NO_LOADER, 8, "the Level Zero loader is not loaded in this process") \
+  X(NOT_A_LOADER, 9, "the library is not a Level Zero loader: it does not define zeInit and zeDriverGet") \
+  X(NOT_INITIALISED, 10, "Level Zero is not initialised: attach after zeInit, zeInitDrivers or zesInit succeeds") \
+  X(UNKNOWN_KIND, 11, "there is no such kind") \
+  X(NOT_OWNABLE, 12, "this kind's function ends no object's life, so it cannot be owned") \
+  X(UNSUPPORTED, 13, "this loader does not have the function") \
+  X(NULL_HANDLE, 14, "the handle is null") \
+  X(NO_CONTEXT, 15, "this kind's function needs a context") \
+  X(ALREADY_OWNED, 16, "the guard already has this handle") \
+  X(PARENT_CLOSED, 17, "the parent is closed") \
+  X(FOREIGN_PARENT, 18, "the parent belongs to another guard") \
+  X(NOT_BORROWED, 19, "the handle is owned, not borrowed") \
+  X(NOT_ENTERED, 20, "leave without enter on this thread") \
+  X(TOO_DEEP, 21, "this thread already has 32 sections open") \
+  X(NO_MEMORY, 22, "out of memory") \
+  X(IO_ERROR, 23, "the trace cannot be written") \
+  X(TRACE_IN_USE, 24, "another run is writing this trace")
+
+/* Why a guard closed, or why a handle was skipped. */
+#define L0GUARD_REASONS(X) \
+  X(NONE, none) \
+  X(EXIT, exit)                     /* the process began to exit */ \
+  X(UNLOAD, unload)                 /* the loader was unloaded */ \
+  X(CLIENT_UNLOAD, client_unload)   /* a module with a finaliser was unloaded */ \
+  X(DETACH, detach) \
+  X(FORK, fork)                     /* this is a forked child */ \
+  X(TEARDOWN, teardown)             /* the loader says that it is in teardown */ \
+  X(PROCESS_DETACH, process_detach) /* Windows is detaching DLLs at exit */ \
+  X(TIMEOUT, timeout)               /* the drain's wait timed out */ \
+  X(ABANDONED, abandoned) \
+  X(KEPT, kept)                     /* a descendant failed or was skipped */ \
+  X(PARENT_GONE, parent_gone)       /* its borrowed parent is gone */ \
+  X(LEFT_TO_OS, left_to_os) \
+  X(DECLINED, declined)             /* its custom release function declined */ \
+  X(NO_MEMORY, no_memory)           /* no room to record that the thread is inside */
+/* clang-format on */
+
+typedef int l0guard_status_t;
+typedef int l0guard_reason_t;
+typedef int l0guard_kind_t;
+
+#define L0GUARD_STATUS_(constant, number, text) L0GUARD_##constant = (number),
+#define L0GUARD_REASON_(constant, name) L0GUARD_REASON_##constant,
+#define L0GUARD_KIND_(constant, name, function, shape, role, type) L0GUARD_KIND_##constant,
+/* clang-format off */
+enum { L0GUARD_STATUSES(L0GUARD_STATUS_) L0GUARD_STATUS_COUNT };
+enum { L0GUARD_REASONS(L0GUARD_REASON_) L0GUARD_REASON_COUNT };
+enum {
+  L0GUARD_KIND_ALL = -1,   /* for l0guard_get_counts */
+  L0GUARD_KIND_CUSTOM = 0, /* an object that only a custom release function can destroy */
+  L0GUARD_KINDS(L0GUARD_KIND_)
+  L0GUARD_KIND_COUNT
+};
+/* clang-format on */
+#undef L0GUARD_STATUS_
+#undef L0GUARD_REASON_
+#undef L0GUARD_KIND_
+
+/* These return "unknown" for a number out of range. */
+L0GUARD_API const char *l0guard_status_name(l0guard_status_t status);
+L0GUARD_API const char *l0guard_status_text(l0guard_status_t status);
+L0GUARD_API const char *l0guard_reason_name(l0guard_reason_t reason);
+L0GUARD_API const char *l0guard_kind_name(l0guard_kind_t kind);
+L0GUARD_API const char *l0guard_kind_function(l0guard_kind_t kind);
+
+/* The guard */
+
+/* Valid for the life of the process. NULL, which a failed attach leaves, means "unguarded":
+ * sections are entered, and destroys go straight to the loader if one is loaded. */
+typedef struct l0guard_guard l0guard_t;
+
+enum { L0GUARD_POLICY_WATCH, L0GUARD_POLICY_HOLD };
+
+typedef struct l0guard_options {
+  size_t size;         /* sizeof(l0guard_options_t) */
+  const char *loader;  /* name or UTF-8 path of a loaded loader; NULL for the usual name */
+  int policy;          /* L0GUARD_POLICY_* */
+  uint32_t timeout_ms; /* the bound on each wait; 0 for the default */
+} l0guard_options_t;
+
+L0GUARD_API l0guard_status_t l0guard_attach(const l0guard_options_t *options, l0guard_t **guard);
+
+/* Drains the guard. OK or TIMEOUT. */
+L0GUARD_API l0guard_status_t l0guard_detach(l0guard_t *guard);
+
+/* Registers the exit handler again, so that it runs before driver state built since the last time. */
+L0GUARD_API l0guard_status_t l0guard_rearm(l0guard_t *guard);
+
+/* For reports only: the answer may be stale at once. Use a section to make a call. */
+L0GUARD_API int l0guard_alive(l0guard_t *guard);
+
+/* Nonzero if Level Zero may be called until the matching leave, which is on the same thread. */
+L0GUARD_API int l0guard_enter(l0guard_t *guard);
+/* The same, with the cause of a refusal: OK, CLOSED, TOO_DEEP or NO_MEMORY. */
+L0GUARD_API l0guard_status_t l0guard_try_enter(l0guard_t *guard);
+L0GUARD_API l0guard_status_t l0guard_leave(l0guard_t *guard);
+
+enum {
+  L0GUARD_SIGNAL_EXIT = 1,
+  L0GUARD_SIGNAL_HOOK = 2,
+  L0GUARD_SIGNAL_FORK = 4,
+  L0GUARD_SIGNAL_TEARDOWN = 8,
+  L0GUARD_SIGNAL_UNLOAD_NOTICE = 16,
+  L0GUARD_SIGNAL_PROCESS_DETACH = 32
+};
+
+typedef struct l0guard_state {
+  size_t size;             /* set by the caller: sizeof(l0guard_state_t) */
+  l0guard_reason_t reason; /* NONE while the guard is open */
+  int policy;              /* the one in force */
+  uint32_t signals;        /* the L0GUARD_SIGNAL_* that are armed */
+  int asymmetric_fence;
+  int drained; /* closed by a drain, not by a plain close */
+  int timed_out;
+} l0guard_state_t;
+
+L0GUARD_API l0guard_status_t l0guard_get_state(l0guard_t *guard, l0guard_state_t *state);
+
+typedef struct l0guard_counts {
+  size_t size; /* set by the caller: sizeof(l0guard_counts_t) */
+  uint64_t destroyed;
+  uint64_t failed;
+  uint64_t skipped;
+  uint64_t owned;          /* still waiting for a release or the drain */
+  uint64_t skipped_by[32]; /* indexed by L0GUARD_REASON_* */
+} l0guard_counts_t;
+
+L0GUARD_API l0guard_status_t l0guard_get_counts(l0guard_t *guard, l0guard_kind_t kind, l0guard_counts_t *counts);
+
+/* Guarded destroys */
+
+/* What a kind's function takes besides the handle: see the shapes in kinds.h. */
+typedef struct l0guard_arguments {
+  void *context;
+  const void *descriptor; /* DESCRIPTOR: a ze_memory_free_ext_desc_t */
+  size_t value;           /* RANGE: the size. SWITCH: nonzero to enable */
+} l0guard_arguments_t;
+
+typedef struct l0guard_outcome {
+  l0guard_status_t status;
+  uint32_t result; /* the ze_result_t that a drop-in returns */
+} l0guard_outcome_t;
+
+/* The call beneath the drop-ins: OK, SKIPPED, FAILED, or bad input. `arguments` may be NULL for the
+ * shape HANDLE. For the shape IPC, `handle` points to the 64 bytes. */
+L0GUARD_API l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                              const l0guard_arguments_t *arguments);
+
+/* The caller's module. The inline functions below fill this in, so that the library hears of the
+ * module's end before its code and its older static objects go. Bindings may pass NULL. */
+
+typedef void (*l0guard_exit_handler_t)(void);
+
+typedef struct l0guard_module {
+  int (*at_exit)(l0guard_exit_handler_t handler);
+  l0guard_exit_handler_t handler; /* its address names the module */
+} l0guard_module_t;
+
+L0GUARD_API void l0guard_module_exiting(l0guard_exit_handler_t handler);
+
+static inline int l0guard_module_at_exit_(l0guard_exit_handler_t handler) { return atexit(handler); }
+static inline void l0guard_module_handler_(void) { l0guard_module_exiting(l0guard_module_handler_); }
+
+/* Finalisers */
+
+typedef void (*l0guard_finaliser_t)(void *user);
+
+L0GUARD_API l0guard_status_t l0guard_add_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user,
+                                                   const l0guard_module_t *module);
+
+/* Runs `finaliser` once, in the drain, newest first. CLOSED if it is too late for that. */
+static inline l0guard_status_t l0guard_on_drain(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user) {
+  const l0guard_module_t module = {l0guard_module_at_exit_, l0guard_module_handler_};
+  return l0guard_add_finaliser(guard, finaliser, user, &module);
+}
+
+/* OK if it will never run. NOTHING_TO_DO if it has run or is unknown; a drain on another thread is
+ * waited for first. TIMEOUT if it may still be running. */
+L0GUARD_API l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user);
+
+/* For language runtimes: a drain with the reason EXIT or DETACH. If this call is the one that drains,
+ * `finaliser` (or NULL) runs before the registered ones. */
+L0GUARD_API l0guard_status_t l0guard_drain(l0guard_t *guard, l0guard_reason_t reason, l0guard_finaliser_t finaliser,
+                                           void *user);
+
+/* For language runtimes: nonzero while this thread handles an exit or an unload. It may then hold the
+ * dynamic linker's lock, so it must not wait for an interpreter's. */
+L0GUARD_API int l0guard_in_signal(void);
+
+/* Owned handles */
+
+/* A ticket for an owned or borrowed handle. Copy it freely; all zeros is "none". It is safe to use
+ * after the handle has gone. */
+typedef struct l0guard_owned {
+  l0guard_t *guard;
+  uint32_t index;
+  uint32_t generation;
+} l0guard_owned_t;
+
+/* Returns a ze_result_t, or L0GUARD_RELEASE_DECLINED to have the handle counted as skipped. */
+typedef uint32_t (*l0guard_release_t)(void *handle, void *user);
+#define L0GUARD_RELEASE_DECLINED 0x7fffffffU
+
+typedef struct l0guard_own_options {
+  size_t size; /* sizeof(l0guard_own_options_t) */
+  l0guard_owned_t parent;
+  l0guard_arguments_t arguments; /* copied; a null context is taken from a parent that is one */
+  l0guard_release_t release;     /* instead of the kind's function */
+  void *user;
+} l0guard_own_options_t;
+
+L0GUARD_API l0guard_status_t l0guard_add_owned(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                               const l0guard_own_options_t *options, const l0guard_module_t *module,
+                                               l0guard_owned_t *owned);
+
+/* Gives the handle to the guard. On a closed guard it is counted as SKIPPED and the ticket is "none".
+ * After any other status but OK the handle is still the caller's. `owned` may be NULL. */
+static inline l0guard_status_t l0guard_own_with(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                                const l0guard_own_options_t *options, l0guard_owned_t *owned) {
+  const l0guard_module_t module = {l0guard_module_at_exit_, l0guard_module_handler_};
+  return l0guard_add_owned(guard, kind, handle, options, &module, owned);
+}
+
+static inline l0guard_status_t l0guard_own(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                           const l0guard_owned_t *parent, l0guard_owned_t *owned) {
+  l0guard_own_options_t options = {sizeof(l0guard_own_options_t), {NULL, 0, 0}, {NULL, NULL, 0}, NULL, NULL};
+  if (parent) options.parent = *parent;
+  return l0guard_own_with(guard, kind, handle, &options, owned);
+}
+
+/* Makes a parent of a handle that someone else destroys. CLOSED on a closed guard. */
+L0GUARD_API l0guard_status_t l0guard_borrow(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                            l0guard_owned_t *borrowed);
+
+/* The handle, or NULL once it is released or the guard has closed. */
+L0GUARD_API void *l0guard_get(l0guard_owned_t owned);
+
+/* OK, SKIPPED, FAILED, DEFERRED or NOTHING_TO_DO. Parents that were waiting go too; if this handle
+ * is destroyed and one of them fails, that failure is returned. */
+L0GUARD_API l0guard_outcome_t l0guard_release(l0guard_owned_t owned);
+
+/* Never destroys this handle or its ancestors. OK or NOTHING_TO_DO. */
+L0GUARD_API l0guard_status_t l0guard_abandon(l0guard_owned_t owned);
+
+/* Both end the borrow. The first is for a parent that is about to go, the second for one that has. */
+L0GUARD_API l0guard_outcome_t l0guard_destroy_under(l0guard_owned_t borrowed);
+L0GUARD_API l0guard_status_t l0guard_skip_under(l0guard_owned_t borrowed);
+
+/* Client gates */
+
+/* Valid for the life of the process. */
+typedef struct l0guard_gate l0guard_gate_t;
+
+L0GUARD_API l0guard_status_t l0guard_gate_create(l0guard_gate_t **gate);
+L0GUARD_API int l0guard_gate_enter(l0guard_gate_t *gate);
+L0GUARD_API l0guard_status_t l0guard_gate_try_enter(l0guard_gate_t *gate);
+L0GUARD_API l0guard_status_t l0guard_gate_leave(l0guard_gate_t *gate);
+L0GUARD_API int l0guard_gate_alive(l0guard_gate_t *gate);
+
+/* After OK no other thread is inside, and none will be. After TIMEOUT one still is: leak the state, or
+ * close again. A timeout of 0 means the default. */
+L0GUARD_API l0guard_status_t l0guard_gate_close(l0guard_gate_t *gate, uint32_t timeout_ms);
+
+/* The log */
+
+enum { L0GUARD_LOG_OFF, L0GUARD_LOG_ERROR, L0GUARD_LOG_WARNING, L0GUARD_LOG_INFO, L0GUARD_LOG_DEBUG };
+
+typedef void (*l0guard_log_sink_t)(int level, const char *text, void *user);
+
+/* Goes to the sink if the level allows, and always to this thread's run. */
+L0GUARD_API l0guard_status_t l0guard_log(int level, const char *text);
+L0GUARD_API l0guard_status_t l0guard_set_log_level(int level);
+L0GUARD_API int l0guard_get_log_level(void);
+
+L0GUARD_API l0guard_status_t l0guard_replace_log_sink(l0guard_log_sink_t sink, void *user,
+                                                      const l0guard_module_t *module);
+L0GUARD_API void l0guard_log_sink_exiting(l0guard_exit_handler_t handler);
+static inline void l0guard_log_sink_handler_(void) { l0guard_log_sink_exiting(l0guard_log_sink_handler_); }
+
+/* NULL restores stderr. After OK the old sink is not running on another thread and never will. A sink
+ * is removed when the module that set it exits. */
+static inline l0guard_status_t l0guard_set_log_sink(l0guard_log_sink_t sink, void *user) {
+  const l0guard_module_t module = {l0guard_module_at_exit_, l0guard_log_sink_handler_};
+  return l0guard_replace_log_sink(sink, user, &module);
+}
+
+/* Runs and spans. A library built with L0GUARD_PROFILE=OFF lacks these. */
+
+/* Valid for the life of the process. */
+typedef struct l0guard_run l0guard_run_t;
+
+typedef struct l0guard_run_options {
+  size_t size;       /* sizeof(l0guard_run_options_t) */
+  const char *trace; /* UTF-8 path of the trace; NULL profiles nothing */
+} l0guard_run_options_t;
+
+/* Starts a run and binds this thread to it. IO_ERROR leaves the cause in errno. */
+L0GUARD_API l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *options, l0guard_run_t **run);
+
+/* Completes the trace, and binds this thread to the run that this one was begun in. IO_ERROR, with the
+ * cause in errno, if any write failed. */
+L0GUARD_API l0guard_status_t l0guard_run_end(l0guard_run_t *run);
+
+/* Binds this thread to `run`, or to none. Returns the run that it was bound to. */
+L0GUARD_API l0guard_run_t *l0guard_run_adopt(l0guard_run_t *run);
+L0GUARD_API l0guard_run_t *l0guard_run_current(void);
+
+/* Writes out what this thread has recorded. */
+L0GUARD_API l0guard_status_t l0guard_run_flush(l0guard_run_t *run);
+
+/* How many events came too late, or could not be written. */
+L0GUARD_API uint64_t l0guard_run_dropped(l0guard_run_t *run);
+
+/* Names are UTF-8, with their length in bytes or this. */
+#define L0GUARD_TERMINATED SIZE_MAX
+
+/* Adds a named track, and returns its number. Track 0 is the calling thread's. */
+L0GUARD_API uint32_t l0guard_run_track(l0guard_run_t *run, const char *name, size_t length);
+
+/* Nanoseconds on the clock of all spans. */
+L0GUARD_API uint64_t l0guard_now(void);
+
+/* A span with explicit times. OK, CLOSED if it was dropped, or bad input. */
+L0GUARD_API l0guard_status_t l0guard_run_record(l0guard_run_t *run, const char *name, size_t length, uint64_t begin,
+                                                uint64_t end, uint32_t track);
+
+typedef struct l0guard_span {
+  l0guard_run_t *run; /* NULL if profiling is off */
+  const char *name;
+  uint64_t begin;
+} l0guard_span_t;
+
+/* Opens a span in this thread's run. `name` must live until the span ends. */
+L0GUARD_API void l0guard_span_begin(l0guard_span_t *span, const char *name);
+
+static inline void l0guard_span_end(l0guard_span_t *span) {
+  if (!span->run) return;
+  l0guard_run_record(span->run, span->name, L0GUARD_TERMINATED, span->begin, l0guard_now(), 0);
+  span->run = NULL;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,70 @@
+// What the mocks, the scenes and the native tests need from an OS. It is no part of libl0guard, and is
+// kept apart from platform.hpp so that using it pins nothing and hooks nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace l0guard::harness {
+
+struct Text {
+  char bytes[4096];
+};
+
+extern const char *const kLoaderName;
+
+// UTF-8; empty if it is not set.
+Text environment(const char *name);
+
+// The path of the library with this stem in the calling module's folder.
+Text library_beside(const char *stem);
+
+enum class Binding : uint8_t {
+  kNow,    // fail if a symbol is missing
+  kLazy,   // fail when one is called
+  kGlobal  // and let later libraries use its symbols, as if the program had linked it
+};
+
+void *load(const char *path, Binding binding = Binding::kLazy);
+Text load_error();
+void unload(void *library);
+
+// Takes no reference. Null if it is not loaded.
+void *find_loaded(const char *name);
+
+using Function = void (*)();
+Function find_function(void *library, const char *name);
+
+template <class Signature>
+Signature *find(void *library, const char *name) {
+  return reinterpret_cast<Signature *>(find_function(library, name));
+}
+
+// Has `function` called from the calling module's destructor function or DllMain.
+void at_unload(void (*function)());
+
+// Whether the OS has killed all other threads, for the length of that call.
+bool others_are_killed();
+
+void append(const char *path, const char *text, size_t size);
+
+uint32_t process_id();
+uintptr_t thread_key();
+uint64_t now();
+void sleep_us(uint32_t microseconds);
+
+using Thread = uintptr_t;
+Thread start_thread(void (*function)());
+void join(Thread thread);
+
+// Runs `function` in a forked child, and returns the child's exit code, or 128 plus its signal. -1 where
+// there is no fork.
+int in_forked_child(void (*function)());
+
+// Ends the process without exit handlers, as far as the OS allows: DLLs are still detached.
+[[noreturn]] void exit_process();
+
+// Where the OS swallows a crash in a library's destructor, makes it end the process.
+void expose_crashes();
+
+}  // namespace l0guard::harness

@@ -1,0 +1,95 @@
+// What the core needs from an OS. Each OS implements it in a folder of its own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// From that folder, since they are on the hot path or are types: thread_key, now, Mutex, ThreadWatch,
+// kLoaderName, kUnloadIsForetold and kThreadEndIsCalled.
+#include "inline.hpp"
+
+namespace l0guard::platform {
+
+using Callback = void (*)(void *);
+
+// Threads and time
+
+uint32_t process_id();
+uint32_t thread_id();
+void yield();
+void sleep_briefly();
+
+// An OS reports a thread's end in one of two ways: if kThreadEndIsCalled it calls `ended` on that thread, or else
+// thread_has_ended turns true. The thread's key is not reused before the call, or before forget_thread.
+bool watch_thread(ThreadWatch &watch, Callback ended, void *argument);
+bool thread_has_ended(const ThreadWatch &watch);
+void forget_thread(ThreadWatch &watch);
+
+// Whether heavy_fence works. If so, it acts as a full fence on every thread of the process.
+bool has_heavy_fence();
+void heavy_fence();
+
+// The end of the process
+
+// True from the first sign of exit that the OS gives.
+bool exiting();
+
+// True once the OS has killed all other threads, whatever they held, and is detaching libraries.
+bool process_detaching();
+
+// Adds an exit handler, newer than all that exist.
+bool at_exit(Callback handler, void *argument);
+
+// Calls another module's atexit.
+bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)());
+
+// A part of the library that has work to do at the moments below.
+struct Listener {
+  void (*in_forked_child)();
+  void (*before_libraries_end)();  // at exit, where libraries are finalised after the exit handlers
+  void (*at_last_moment)();        // after the exit handlers, and the destructors of this library's users
+};
+
+// May be called again with the same listener.
+void listen(const Listener &listener);
+
+// The L0GUARD_SIGNAL_* that need no arming for each guard.
+uint32_t standing_signals();
+
+// Modules
+
+using Module = void *;
+using Function = void (*)();
+
+// Takes a reference to a module that is already loaded. Never loads one.
+Module open_module(const char *name);
+bool retain_module(Module module);
+void close_module(Module module);
+
+// Null unless the module itself defines it.
+Function find_function(Module module, const char *name);
+
+enum class Watch : uint8_t { kArmed, kRefused, kDying };
+
+// Has `unloading` called with the module once this instance of it ends: just before, if
+// kUnloadIsForetold, or else just after. The callback must be the same for all modules.
+Watch watch_module(Module module, Callback unloading);
+
+// From before_libraries_end: also watches every module whose dynamic symbols include this name. False if
+// one of them cannot be watched.
+bool watch_modules_with(const char *symbol);
+
+// Files. Errors are errno values.
+
+using File = intptr_t;
+constexpr File kNoFile = -1;
+
+// Creates or empties it. EBUSY if another run has it.
+int create_file(const char *path, File &file);
+int write_file(File file, const char *bytes, size_t size);
+int close_file(File file);
+// Closes a forked child's copy.
+void disown_file(File file);
+void write_stderr(const char *bytes, size_t size);
+
+}  // namespace l0guard::platform

@@ -1,0 +1,125 @@
+#include "platform/harness.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+
+#include "system.hpp"
+
+namespace l0guard::harness {
+namespace {
+
+using platform::Wide;
+
+constexpr DWORD kWideSize = 1024;
+
+std::atomic<Function> on_unload;
+std::atomic<bool> process_is_ending;
+
+Text narrow(const wchar_t *wide) {
+  Text text = {};
+  WideCharToMultiByte(CP_UTF8, 0, wide, -1, text.bytes, sizeof text.bytes, nullptr, nullptr);
+  return text;
+}
+
+LONG CALLBACK end_on_crash(EXCEPTION_POINTERS *exception) {
+  const DWORD code = exception->ExceptionRecord->ExceptionCode;
+  if (code >> 28 == 0xc) TerminateProcess(GetCurrentProcess(), code);  // an error, and not a C++ throw
+  return EXCEPTION_CONTINUE_SEARCH;
+}
+
+DWORD WINAPI run_thread(void *function) {
+  reinterpret_cast<Function>(function)();
+  return 0;
+}
+
+}  // namespace
+
+const char *const kLoaderName = "ze_loader.dll";
+
+Text environment(const char *name) {
+  wchar_t value[kWideSize] = {};
+  GetEnvironmentVariableW(Wide(name).get(), value, kWideSize);
+  return narrow(value);
+}
+
+Text library_beside(const char *stem) {
+  HMODULE self = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                     reinterpret_cast<LPCWSTR>(&on_unload), &self);
+  wchar_t wide[kWideSize] = {};
+  GetModuleFileNameW(self, wide, kWideSize);
+  Text path = narrow(wide);
+  char *name = std::strrchr(path.bytes, '\\') + 1;
+  std::snprintf(name, sizeof path.bytes - static_cast<size_t>(name - path.bytes), "%s.dll", stem);
+  return path;
+}
+
+void *load(const char *path, Binding) {
+  return LoadLibraryExW(Wide(path).get(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+Text load_error() {
+  wchar_t message[kWideSize] = {};
+  FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, GetLastError(), 0, message,
+                 kWideSize, nullptr);
+  return narrow(message);
+}
+
+void unload(void *library) { FreeLibrary(static_cast<HMODULE>(library)); }
+void *find_loaded(const char *name) { return GetModuleHandleW(Wide(name).get()); }
+
+Function find_function(void *library, const char *name) {
+  return platform::exported<Function>(static_cast<HMODULE>(library), name);
+}
+
+void at_unload(void (*function)()) { on_unload.store(function); }
+bool others_are_killed() { return process_is_ending.load(); }
+
+void append(const char *path, const char *text, size_t size) {
+  const HANDLE file = CreateFileW(Wide(path).get(), FILE_APPEND_DATA, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                                  OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  DWORD written = 0;
+  // A journal with a line missing could make a bad call pass.
+  if (!WriteFile(file, text, static_cast<DWORD>(size), &written, nullptr))
+    std::fprintf(stderr, "cannot write %s\n", path);
+  CloseHandle(file);
+}
+
+uint32_t process_id() { return GetCurrentProcessId(); }
+uintptr_t thread_key() { return GetCurrentThreadId(); }
+
+uint64_t now() {
+  LARGE_INTEGER counter;
+  LARGE_INTEGER frequency;
+  QueryPerformanceCounter(&counter);
+  QueryPerformanceFrequency(&frequency);
+  return static_cast<uint64_t>(static_cast<double>(counter.QuadPart) * 1e9 / static_cast<double>(frequency.QuadPart));
+}
+
+void sleep_us(uint32_t microseconds) { Sleep((microseconds + 999) / 1000); }
+
+Thread start_thread(void (*function)()) {
+  const HANDLE thread = CreateThread(nullptr, 0, run_thread, reinterpret_cast<void *>(function), 0, nullptr);
+  if (!thread) std::abort();
+  return reinterpret_cast<Thread>(thread);
+}
+
+void join(Thread thread) {
+  WaitForSingleObject(reinterpret_cast<HANDLE>(thread), INFINITE);
+  CloseHandle(reinterpret_cast<HANDLE>(thread));
+}
+
+int in_forked_child(void (*)()) { return -1; }
+void exit_process() { ExitProcess(0); }
+void expose_crashes() { AddVectoredExceptionHandler(1, end_on_crash); }
+
+}  // namespace l0guard::harness
+
+extern "C" BOOL WINAPI DllMain(HINSTANCE, DWORD reason, void *at_exit) {
+  using namespace l0guard::harness;
+  if (reason != DLL_PROCESS_DETACH) return TRUE;
+  process_is_ending.store(at_exit != nullptr);
+  if (const Function function = on_unload.load()) function();
+  return TRUE;
+}

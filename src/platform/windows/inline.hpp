@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+namespace l0guard::platform {
+
+constexpr const char *kLoaderName = "ze_loader.dll";
+constexpr bool kUnloadIsForetold = false;
+constexpr bool kThreadEndIsCalled = false;
+
+// Nonzero, and distinct among live and watched threads.
+uintptr_t thread_key();
+uint64_t now();
+
+struct ThreadWatch {
+  void *thread = nullptr;
+};
+
+class Mutex {
+ public:
+  void lock();
+  bool try_lock();
+  void unlock();
+
+ private:
+  void *lock_ = nullptr;  // an SRWLOCK
+};
+
+}  // namespace l0guard::platform

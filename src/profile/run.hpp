@@ -1,0 +1,26 @@
+// A run: a gate in front of a trace. It is never freed, so a late worker finds it closed.
+#pragma once
+
+#include "core/gate.hpp"
+#include "core/recorder.hpp"
+#include "profile/trace.hpp"
+
+struct l0guard_run : l0guard::core::Recorder {
+  l0guard::core::Gate gate;
+  l0guard::profile::Trace trace;
+
+  // Set before the run is shared.
+  bool profiled;
+  uintptr_t first_thread;  // the key of the thread that began it
+  l0guard_run *outer;      // what that thread was bound to
+  l0guard_run *next;
+
+  std::atomic<bool> ended;
+  std::atomic<uint32_t> tracks;
+};
+
+namespace l0guard::profile {
+
+void mark(core::Recorder &run, const char *category, const char *name, const char *detail);
+
+}  // namespace l0guard::profile
