@@ -1,0 +1,138 @@
+#include "scenes/steps.hpp"
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+#include "mock/journal.hpp"
+#include "platform/harness.hpp"
+
+namespace l0guard::scenes {
+namespace {
+
+using harness::Binding;
+using harness::environment;
+using mock::note;
+
+constexpr size_t kMaxThreads = 8;
+
+void *loader;
+void *tracer;
+int (*tracer_start)();
+void (*tracer_stop)();
+bool started;
+harness::Thread threads[kMaxThreads];
+size_t thread_count;
+std::atomic<size_t> threads_done;
+
+template <class Signature>
+Signature *tracer_function(const char *variable) {
+  const harness::Text name = environment(variable);
+  auto *function = harness::find<Signature>(tracer, name.bytes);
+  if (!function) give_up("no-function", name.bytes);
+  return function;
+}
+
+bool ask_to_stop(void *library) {
+  auto *at_unload = harness::find<void(void (*)())>(library, "l0guard_scene_at_unload");
+  if (at_unload) at_unload(stop);
+  return at_unload != nullptr;
+}
+
+}  // namespace
+
+const Host *host;
+
+void give_up(const char *what, const char *detail) {
+  note(what);
+  std::fprintf(stderr, "%s\n", detail);
+  std::fflush(stderr);
+  harness::exit_process();
+}
+
+void load_loader() {
+  const bool global = environment("L0GUARD_SCENE_GLOBAL").bytes[0] != '\0';
+  loader = harness::load(environment("L0GUARD_SCENE_LOADER").bytes, global ? Binding::kGlobal : Binding::kLazy);
+  if (!loader) give_up("no-loader", harness::load_error().bytes);
+}
+
+void initialise() {
+  auto *init = harness::find<uint32_t(uint32_t)>(loader, "zeInit");
+  if (!init) give_up("no-loader", "it has no zeInit");
+  char detail[32];
+  const uint32_t result = init(0);
+  std::snprintf(detail, sizeof detail, "0x%x", result);
+  if (result != 0) give_up("init-failed", detail);
+}
+
+void unload_loader() {
+  harness::unload(loader);
+  note(harness::find_loaded(environment("L0GUARD_SCENE_LOADER").bytes) ? "loader-stayed" : "loader-unloaded");
+}
+
+void load_tracer() {
+  note("loading");
+  const harness::Text path = environment("L0GUARD_SCENE_TRACER");
+  tracer = harness::load(path.bytes, Binding::kNow);
+  if (!tracer && loader) {
+    // It may expect the program to have linked the loader. This is not the rule, since a driver that binds
+    // to a global loader's symbols keeps it from unloading.
+    harness::unload(harness::load(environment("L0GUARD_SCENE_LOADER").bytes, Binding::kGlobal));
+    tracer = harness::load(path.bytes);
+  }
+  if (!tracer) give_up("no-library", harness::load_error().bytes);
+  tracer_start = tracer_function<int()>("L0GUARD_SCENE_START");
+  tracer_stop = tracer_function<void()>("L0GUARD_SCENE_STOP");
+  note("loaded");
+}
+
+void unload_tracer() {
+  harness::unload(tracer);
+  note(harness::find_loaded(environment("L0GUARD_SCENE_TRACER").bytes) ? "tracer-stayed" : "tracer-unloaded");
+}
+
+void start() {
+  note("starting");
+  const int result = tracer_start();
+  char detail[32];
+  std::snprintf(detail, sizeof detail, "%d", result);
+  if (result != 0 && !environment("L0GUARD_SCENE_VOID_START").bytes[0]) give_up("start-failed", detail);
+  started = true;
+  note("started");
+}
+
+void stop() {
+  if (!started) return;
+  note("stopping");
+  tracer_stop();
+  note("stopped");
+}
+
+void load_stopper() {
+  void *stopper = harness::load(harness::library_beside("l0guard_scene_stopper").bytes);
+  if (!stopper || !ask_to_stop(stopper)) give_up("no-library", harness::load_error().bytes);
+}
+
+void stop_at_unload() {
+  if (!ask_to_stop(tracer)) load_stopper();
+}
+
+void stop_on_threads() {
+  void *driver = harness::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
+  auto *inside = driver ? harness::find<uint32_t()>(driver, "l0guard_mock_inside") : nullptr;
+  const size_t wanted = std::strtoul(environment("L0GUARD_SCENE_THREADS").bytes, nullptr, 10);
+  do {
+    threads[thread_count++] = harness::start_thread([] {
+      stop();
+      threads_done.fetch_add(1);
+    });
+  } while (thread_count < wanted && thread_count < kMaxThreads);
+  // A real driver cannot be slowed or asked, so there the race is left to chance.
+  while (inside && inside() == 0 && threads_done.load() < thread_count) harness::sleep_us(100);
+}
+
+void join_threads() {
+  for (size_t i = 0; i < thread_count; ++i) harness::join(threads[i]);
+}
+
+}  // namespace l0guard::scenes

@@ -1,0 +1,31 @@
+// The steps that scenes are made of. The environment names the loader, the tracer and its functions, and
+// each step leaves a note in the journal. A step that cannot be taken ends the process.
+#pragma once
+
+#include "scenes/stage.hpp"
+
+namespace l0guard::scenes {
+
+extern const Host *host;
+
+[[noreturn]] void give_up(const char *note, const char *detail);
+
+void load_loader();
+void initialise();
+void unload_loader();
+
+void load_tracer();
+void unload_tracer();
+void start();
+void stop();
+
+// Has `stop` called, once the tracer has started, from the destructor of a library loaded now.
+void load_stopper();
+// The same for a tracer that is loaded already, which may offer to be that library itself.
+void stop_at_unload();
+
+// Returns when a thread is inside a destroy, or all have finished.
+void stop_on_threads();
+void join_threads();
+
+}  // namespace l0guard::scenes
