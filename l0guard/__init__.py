@@ -1,0 +1,53 @@
+"""A shutdown guard for Level Zero tracers."""
+
+import os as _os
+
+if not _os.path.isdir(_os.path.join(__path__[0], "lib")):
+    # This is a checkout, which hides the installed package. The extension is found there.
+    from pkgutil import extend_path as _extend_path
+
+    __path__ = _extend_path(__path__, __name__)
+
+from ._gate import Gate
+from ._guard import Counts, Guard, State, attach
+from ._kinds import KINDS
+from ._log import log, set_log_level, set_logger
+from ._native import (
+    VERSION as __version__,
+    Borrowed,
+    DriverError,
+    Error,
+    NoLoaderError,
+    NotALoaderError,
+    NotInitialisedError,
+    Owned,
+    UnsupportedError,
+    now,
+)
+from ._run import Run, current_run, read_trace, span
+
+__all__ = [
+    "KINDS",
+    "Borrowed",
+    "Counts",
+    "DriverError",
+    "Error",
+    "Gate",
+    "Guard",
+    "NoLoaderError",
+    "NotALoaderError",
+    "NotInitialisedError",
+    "Owned",
+    "Run",
+    "State",
+    "UnsupportedError",
+    "__version__",
+    "attach",
+    "current_run",
+    "log",
+    "now",
+    "read_trace",
+    "set_log_level",
+    "set_logger",
+    "span",
+]

@@ -1,0 +1,259 @@
+"""The guard."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from . import _exit, _native
+from ._arguments import address_of, c_path, milliseconds, release_function, unsigned
+from ._kinds import KINDS, Kind, kind_named
+from ._native import Borrowed, Owned, Section
+
+if TYPE_CHECKING:
+    import ctypes
+
+    from ._arguments import Handle
+
+_ALL_KINDS = -1
+_IPC_HANDLE_SIZE = 64
+
+
+class Counts(NamedTuple):
+    """What became of a guard's handles."""
+
+    destroyed: int
+    skipped: int
+    failed: int
+    owned: int
+    """Still waiting for a close or the drain."""
+    skipped_by: dict[str, int]
+    """The skips by reason."""
+
+
+class State(NamedTuple):
+    """A guard's state."""
+
+    reason: str | None
+    """Why it closed; None while it is open."""
+    policy: str
+    signals: tuple[str, ...]
+    asymmetric_fence: bool
+    drained: bool
+    timed_out: bool
+
+
+def attach(
+    loader: str | os.PathLike[str] | ctypes.CDLL | None = None,
+    *,
+    policy: Literal["watch", "hold"] = "watch",
+    timeout: float = 2.0,
+) -> Guard:
+    """Binds a guard to a loader that this process has loaded and initialised.
+
+    `loader` is needed only if there are several, or if it has an unusual name. With `policy="hold"` the
+    guard keeps it loaded. `timeout` bounds each of the guard's waits, in seconds.
+    """
+    if policy not in ("watch", "hold"):
+        raise ValueError(f"policy must be 'watch' or 'hold', not {policy!r}")
+    # A ctypes library is found by its name, since its handle may be stale.
+    name = getattr(loader, "_name", loader) if not isinstance(loader, os.PathLike) else loader
+    if loader is not None and not (name and isinstance(name, str | bytes | os.PathLike)):
+        raise TypeError(f"loader must be a path, or a ctypes library loaded from one, not {loader!r}")
+    path = None if name is None else c_path(name)
+    return Guard(_native.attach(path, policy == "hold", milliseconds(timeout)))
+
+
+def _value(kind: Kind, size: int | None, free_policy: int | None, enable: bool | None = None) -> int:
+    """The one argument besides the handle and the context that the kind's function takes."""
+    given = {"RANGE": ("size", size), "DESCRIPTOR": ("free_policy", free_policy), "SWITCH": ("enable", enable)}
+    for shape, (name, value) in given.items():
+        if value is not None and shape != kind.shape:
+            raise TypeError(f"{kind.function or 'a custom kind'} takes no {name}")
+    if kind.shape not in given:
+        return 0
+    name, value = given[kind.shape]
+    if value is None and kind.shape != "DESCRIPTOR":
+        raise TypeError(f"{kind.function} needs {name}")
+    return unsigned(value or 0, name, 64 if kind.shape == "RANGE" else 32)
+
+
+class Guard:
+    """Guards the calls to one instance of the loader. Made by `attach`; `with` detaches it."""
+
+    def __init__(self, native: _native.Guard) -> None:
+        self._native = native
+        self._process = os.getpid()
+        self._finalisers: list[Callable[[], object]] = []
+        self._finalising = False
+        if _exit.has_passed:
+            self._at_exit()
+        else:
+            _exit.guards[self._at_exit] = None
+            atexit.register(self._at_exit)
+
+    @property
+    def alive(self) -> bool:
+        """False once closed. It may be stale at once: use `section` to make a call."""
+        return self._native.alive
+
+    @property
+    def address(self) -> int:
+        """The `l0guard_t *`, for native code that links the same `libl0guard`."""
+        return self._native.address
+
+    @property
+    def state(self) -> State:
+        return State(*self._native.state())
+
+    def counts(self, kind: str | None = None) -> Counts:
+        """The counts of one kind, or of all."""
+        return Counts(*self._native.counts(_ALL_KINDS if kind is None else kind_named(kind).number))
+
+    def counts_by_kind(self) -> dict[str, Counts]:
+        """The counts of each kind that the guard has seen."""
+        return {name: counts for name in KINDS if any(counts := self.counts(name))}
+
+    def destroy(
+        self,
+        kind: str,
+        handle: Handle | bytes | ctypes.Structure,
+        *,
+        context: Handle = None,
+        size: int | None = None,
+        free_policy: int | None = None,
+        enable: bool | None = None,
+    ) -> str:
+        """Calls the kind's function on a handle that is not owned. Returns "destroyed" or "skipped".
+
+        Raises `DriverError` if the call fails. An IPC handle is given as its 64 bytes.
+        """
+        row = kind_named(kind)
+        value = _value(row, size, free_policy, enable)
+        if row.shape == "IPC":
+            import ctypes
+
+            data = bytes(memoryview(handle))  # type: ignore[arg-type]
+            if len(data) != _IPC_HANDLE_SIZE:
+                raise ValueError(f"an IPC handle has {_IPC_HANDLE_SIZE} bytes, not {len(data)}")
+            handle = ctypes.cast(ctypes.create_string_buffer(data), ctypes.c_void_p)
+        return self._native.destroy(row.number, address_of(handle), address_of(context, "a context"), value)
+
+    def own(
+        self,
+        kind: str,
+        handle: Handle,
+        *,
+        parent: Owned | None = None,
+        context: Handle = None,
+        size: int | None = None,
+        free_policy: int | None = None,
+        release: Callable[[int], int | None] | None = None,
+    ) -> Owned:
+        """Gives a handle to the guard, which destroys it on `close`, on collection or in the drain.
+
+        `release` replaces the kind's function: it takes the handle, and returns a `ze_result_t` or None.
+        On a closed guard the handle is counted as skipped. After an exception it is still the caller's.
+        """
+        row = kind_named(kind)
+        if parent is not None and not isinstance(parent, Owned):
+            raise TypeError(f"parent must come from own() or borrow(), not be {type(parent).__name__}")
+        if release is None and not row.function:
+            raise TypeError("the kind 'custom' needs release")
+        value = 0 if release or row.role == "ACTION" else _value(row, size, free_policy)
+        function = None if release is None else release_function(release)
+        return _native.own(
+            self._native, row.number, address_of(handle), parent, address_of(context, "a context"), value, function
+        )
+
+    def borrow(self, kind: str, handle: Handle) -> Borrowed:
+        """Makes a parent of a handle that someone else destroys, such as the application's context."""
+        return _native.borrow(self._native, kind_named(kind).number, address_of(handle))
+
+    def section(self) -> Section:
+        """`with guard.section() as alive:` gives True if Level Zero may be called in the block."""
+        return Section(self._native)
+
+    def enter(self) -> bool:
+        """A section without `with`. After True, call `leave` on the same thread."""
+        return self.section().enter()
+
+    def leave(self) -> None:
+        self.section().leave()
+
+    def on_drain(self, finaliser: Callable[[], object]) -> bool:
+        """Runs `finaliser` once, at detach or exit, newest first. False if the guard is closed already.
+
+        After an early unload it still runs, but its sections are refused.
+        """
+        if not callable(finaliser):
+            raise TypeError(f"a finaliser must be callable, not {type(finaliser).__name__}")
+        with self.section() as alive:
+            if alive:
+                self._finalisers.append(finaliser)
+                self.rearm()
+        return alive
+
+    def cancel_finaliser(self, finaliser: Callable[[], object]) -> bool:
+        """True if it was waiting, and so will not run."""
+        try:
+            self._finalisers.remove(finaliser)
+        except ValueError:
+            return False
+        return True
+
+    def rearm(self) -> None:
+        """Makes the guard's exit handlers newer than all that are registered so far."""
+        if self.alive:
+            self._native.rearm()
+            atexit.unregister(self._at_exit)
+            atexit.register(self._at_exit)
+
+    def detach(self) -> None:
+        """Drains the guard.
+
+        When that is done, raises what a finaliser raised, or `TimeoutError` if a thread stayed inside.
+        """
+        if not self._drain(at_exit=False):
+            raise TimeoutError("detach: another thread did not leave in time; the owned handles are skipped")
+
+    def _at_exit(self) -> None:
+        self._drain(at_exit=True)
+
+    def _drain(self, *, at_exit: bool) -> bool:
+        errors: list[BaseException] = []
+
+        def run_finalisers() -> None:
+            self._finalising = True
+            while self._finalisers and os.getpid() == self._process:
+                try:
+                    self._finalisers.pop()()
+                except BaseException as error:
+                    error.__context__ = error.__context__ or (errors[-1] if errors else None)
+                    errors.append(error)
+            self._finalising = False
+
+        in_time = self._native.drain(at_exit, run_finalisers)
+        if self._finalising:
+            return in_time  # in a finaliser, or beside one that is stuck
+        # An unload drains without the GIL, and leaves these for now.
+        run_finalisers()
+        _exit.guards.pop(self._at_exit, None)
+        if not at_exit:
+            atexit.unregister(self._at_exit)
+        _native.deliver_log()
+        if errors:
+            raise errors[-1]
+        return in_time
+
+    def __enter__(self) -> Guard:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.detach()
+
+    def __repr__(self) -> str:
+        reason = self.state.reason
+        return f"<Guard {f'closed ({reason})' if reason else 'open'}>"

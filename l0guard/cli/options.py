@@ -1,0 +1,43 @@
+"""What the commands share."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import subprocess
+from collections.abc import Sequence
+
+from .._files import WINDOWS
+from ..testing import MissingTier, Rig
+from ..testing.rigs import rig_for
+
+
+def add_rig_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--driver",
+        choices=("mock", "intel"),
+        default="mock",
+        help="intel: Intel's driver, on the GPU if there is one, else in simulation (default: mock)",
+    )
+    parser.add_argument(
+        "--loader",
+        metavar="{mock,system,PATH}",
+        help="the loader (default: mock with the mock driver, system with Intel's)",
+    )
+
+
+def chosen_rig(options: argparse.Namespace) -> Rig:
+    loader = None if options.loader in ("mock", "system") else options.loader
+    if options.driver == "mock":
+        return rig_for("mock" if options.loader in (None, "mock") else "loader", loader)
+    if options.loader == "mock":
+        options.parser.error("Intel's driver needs a real loader")
+    try:
+        return rig_for("gpu", loader)
+    except MissingTier:
+        return rig_for("simulation", loader)
+
+
+def quoted(words: Sequence[str]) -> str:
+    """For this OS's shell."""
+    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)

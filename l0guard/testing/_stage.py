@@ -1,0 +1,119 @@
+"""The child that plays a scene around a Python tracer. It mirrors `src/scenes`."""
+
+from __future__ import annotations
+
+import atexit
+import importlib
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import libraries
+from .journal import note
+from .runtime import Runtime
+
+
+def give_up(what: str, detail: str) -> NoReturn:
+    note(what)
+    print(detail, file=sys.stderr, flush=True)
+    os._exit(0)
+
+
+def find(specification: str) -> Callable[[], Any]:
+    name, _, function = specification.rpartition(":")
+    if name.endswith(".py"):
+        sys.path.insert(0, os.path.dirname(name))
+        name = Path(name).stem
+    try:
+        module = importlib.import_module(name)
+    except Exception as error:
+        give_up("no-library", "".join(traceback.format_exception_only(error)))
+    found: Callable[[], Any] | None = getattr(module, function, None)
+    if not callable(found):
+        give_up("no-function", function)
+    return found
+
+
+class Stage:
+    def __init__(self) -> None:
+        self._stop: Callable[[], Any] | None = None
+        self._threads: list[threading.Thread] = []
+
+    def initialise(self) -> None:
+        self._runtime = Runtime(os.environ["L0GUARD_SCENE_LOADER"])
+        if result := self._runtime.result("zeInit", 0):
+            give_up("init-failed", hex(result))
+
+    def begin(self) -> None:
+        self.initialise()
+        note("loading")
+        start = find(os.environ["L0GUARD_SCENE_START"])
+        stop = find(name) if (name := os.environ.get("L0GUARD_SCENE_STOP")) else None
+        note("starting")
+        try:
+            returned = start()
+        except (Exception, SystemExit):
+            give_up("start-failed", "an exception:\n" + traceback.format_exc())
+        if returned is False or (type(returned) is int and returned and not os.environ.get("L0GUARD_SCENE_VOID_START")):
+            give_up("start-failed", str(returned))
+        self._stop = stop or (returned if callable(returned) else None)
+        note("started")
+
+    def stop(self) -> None:
+        note("stopping")
+        try:
+            if self._stop:
+                self._stop()
+        except Exception:
+            note("stop-raised")
+            traceback.print_exc()
+        note("stopped")
+
+    def stop_at_exit(self) -> None:
+        atexit.register(self.stop)
+
+    def stop_in_forked_child(self) -> None:
+        if sys.platform != "win32":
+            child = os.fork()
+            if child == 0:
+                self.stop()
+                sys.exit(0)
+            if os.waitpid(child, 0)[1]:
+                note("child-failed")
+
+    def unload(self) -> None:
+        note("loader-unloaded" if self._runtime.unload() else "loader-stayed")
+
+    def stop_on_threads(self) -> None:
+        driver = libraries.find_loaded(os.environ["L0GUARD_SCENE_DRIVER"])
+        for _ in range(int(os.environ["L0GUARD_SCENE_THREADS"])):
+            self._threads.append(threading.Thread(target=self.stop, daemon=True))
+            self._threads[-1].start()
+        while driver and not driver.l0guard_mock_inside() and any(thread.is_alive() for thread in self._threads):
+            time.sleep(0.0002)
+
+    def join_threads(self) -> None:
+        for thread in self._threads:
+            thread.join()
+
+
+STEPS = {
+    "live": (Stage.begin, Stage.stop),
+    "late-atexit": (Stage.begin, Stage.stop_at_exit),
+    "fork": (Stage.begin, Stage.stop_in_forked_child, Stage.stop),
+    "early-atexit": (Stage.stop_at_exit, Stage.begin),
+    "unload": (Stage.begin, Stage.unload, Stage.stop),
+    "reload": (Stage.begin, Stage.unload, Stage.initialise, Stage.stop),
+    "race-exit": (Stage.begin, Stage.stop_on_threads),
+    "race-unload": (Stage.begin, Stage.stop_on_threads, Stage.unload, Stage.join_threads),
+}
+
+if __name__ == "__main__":
+    stage = Stage()
+    for step in STEPS[os.environ["L0GUARD_SCENE"]]:
+        step(stage)

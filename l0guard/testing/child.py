@@ -1,0 +1,91 @@
+"""Child processes that may crash, hang or write huge files."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+# Intel's simulation writes megabytes for each process.
+_MAX_FILE_SIZE = 512 << 20
+
+
+class Ending(NamedTuple):
+    code: int | None
+    """The exit code, minus the signal, or None if the child was killed for taking too long."""
+    stdout: str
+    stderr: str
+    process: int
+
+
+def _set_limits() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if resource.getrlimit(resource.RLIMIT_FSIZE)[0] == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (_MAX_FILE_SIZE, _MAX_FILE_SIZE))
+
+
+def _kill(child: subprocess.Popen[str]) -> None:
+    if sys.platform == "win32":
+        child.kill()
+    else:
+        # The group is the child's own, and has whatever it forked.
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
+def run_child(command: Sequence[str | Path], environment: Mapping[str, str], folder: Path, timeout: float) -> Ending:
+    """Runs the command in `folder`, with no core dump."""
+    with subprocess.Popen(
+        command,
+        env=environment,
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        encoding="utf-8",
+        start_new_session=True,
+        preexec_fn=None if sys.platform == "win32" else _set_limits,
+    ) as child:
+        try:
+            stdout, stderr = child.communicate(timeout=timeout)
+        except BaseException as error:
+            _kill(child)
+            if not isinstance(error, subprocess.TimeoutExpired):
+                raise
+            with suppress(subprocess.TimeoutExpired):
+                return Ending(None, *child.communicate(timeout=5), child.pid)
+            return Ending(None, "", "", child.pid)
+    return Ending(child.returncode, stdout, stderr, child.pid)
+
+
+def describe_exit(code: int) -> str:
+    """For example "SIGSEGV" or "exit code 3"."""
+    if code < 0:
+        with suppress(ValueError):
+            return signal.Signals(-code).name
+    if code == 0xC0000005:
+        return "access violation"
+    return f"exception {code:#x}" if code >= 0xC0000000 else f"exit code {code}"
+
+
+def is_crash(code: int) -> bool:
+    return code < 0 or code >= 0xC0000000
+
+
+def prepend(environment: dict[str, str], variable: str, *paths: str | Path) -> None:
+    environment[variable] = os.pathsep.join(filter(None, [*map(str, paths), environment.get(variable)]))
+
+
+def python_command(module: str, environment: dict[str, str]) -> list[str]:
+    """Runs one of this package's modules, with the imports that this process has."""
+    prepend(environment, "PYTHONPATH", *map(os.path.abspath, sys.path))
+    return [sys.executable, "-m", f"{__package__}.{module}"]

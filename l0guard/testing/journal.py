@@ -1,0 +1,100 @@
+"""The mocks' journal."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+VERDICTS = {
+    "after-death": "was called after the runtime had shut down",
+    "died-during": "was still running when the driver shut down",
+    "stale": "was given a handle that this instance of the driver never made",
+    "inherited": "was given, in a forked child, a handle of the parent's",
+    "already-destroyed": "was given a handle that was already destroyed",
+    "parent-destroyed": "was given a handle whose pool or context was already destroyed",
+    "has-children": "destroyed an object whose children still exist",
+    "still-enabled": "destroyed a tracer that is still enabled",
+    "wrong-kind": "was given a handle of another kind",
+    "null": "was given a null handle",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A line of the journal."""
+
+    process: int
+    function: str
+    """Or the text of a note."""
+    effect: str
+    """create, destroy, use or note."""
+    kind: str
+    verdict: str
+    """ok, or a key of `VERDICTS`."""
+    handle: int
+    value: int
+    result: int
+
+    @property
+    def succeeded(self) -> bool:
+        return self.verdict == "ok" and self.result == 0
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Every call that reached the mocks, with notes on the steps between them."""
+
+    lines: tuple[Call, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> Journal:
+        lines = []
+        for line in path.read_text().splitlines() if path.exists() else []:
+            process, function, effect, kind, verdict, handle, value, result = line.split()
+            lines.append(
+                Call(int(process), function, effect, kind, verdict, int(handle, 16), int(value, 16), int(result, 16))
+            )
+        return cls(tuple(lines))
+
+    @property
+    def calls(self) -> list[Call]:
+        return [line for line in self.lines if line.effect != "note"]
+
+    @property
+    def notes(self) -> list[str]:
+        return [line.function for line in self.lines if line.effect == "note"]
+
+    @property
+    def bad_calls(self) -> list[Call]:
+        return [call for call in self.lines if call.verdict != "ok"]
+
+    @property
+    def destroyed(self) -> list[int]:
+        """The handles that were destroyed, in order."""
+        return [call.handle for call in self.lines if call.effect == "destroy" and call.succeeded]
+
+    @property
+    def leaked(self) -> Counter[str]:
+        """How many objects of each kind were made and not destroyed."""
+        alive: dict[int, str] = {}
+        for call in self.lines:
+            if call.succeeded and call.effect == "create":
+                alive[call.handle] = call.kind
+            elif call.succeeded and call.effect == "destroy":
+                alive.pop(call.handle, None)
+        return Counter(alive.values())
+
+    def after(self, note: str) -> Journal:
+        """What follows the first such note; nothing if there is none."""
+        for index, line in enumerate(self.lines):
+            if line.effect == "note" and line.function == note:
+                return Journal(self.lines[index + 1 :])
+        return Journal(())
+
+
+def note(text: str) -> None:
+    """Adds a note to the journal of this process."""
+    with open(os.environ["L0GUARD_MOCK_JOURNAL"], "ab", buffering=0) as file:
+        file.write(f"{os.getpid()} {text} note - ok 0x0 0x0 0x0\n".encode())

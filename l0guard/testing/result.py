@@ -1,0 +1,163 @@
+"""What happened in a scene, and whether it was safe."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from .._kinds import KINDS
+from .child import Ending, describe_exit, is_crash
+from .journal import VERDICTS, Call, Journal
+from .rigs import Rig
+from .scenes import Scene
+from .tracer import Tracer
+
+_SUMMARY = re.compile(r"l0guard\[\d+:\d+\] info: guard closed \((\w+)\): (.*)\n")
+_MISSING_FUNCTION = re.compile(r"undefined symbol: (ze[lst]?[A-Z]\w+)")
+_INIT = ("zeInit", "zeInitDrivers", "zesInit")
+
+# A guard itself leaves these to the OS at exit.
+_MAY_STAY = {"context"} | {name for name, kind in KINDS.items() if kind.role in ("MEMORY", "TRACER")}
+
+_PHASES = {
+    "loading": "while the tracer was loading",
+    "starting": "in start",
+    "started": "after start, outside stop",
+    "stopping": "in stop",
+    "stopped": "after stop had returned",
+}
+
+
+class Finding(NamedTuple):
+    status: str
+    """safe; bad-call, crash, hang, failure or leak; or, if the scene could not be played, error or untouched."""
+    brief: str
+    """A few words, for a table."""
+    explanation: str
+    function: str | None = None
+    """The Level Zero function concerned."""
+
+
+@dataclass(frozen=True)
+class Result:
+    scene: Scene
+    tracer: Tracer
+    rig: Rig
+    ending: Ending
+    journal: Journal
+
+    @property
+    def safe(self) -> bool:
+        return self.finding.status == "safe"
+
+    @property
+    def stderr(self) -> str:
+        """The child's, without the guards' summaries."""
+        return _SUMMARY.sub("", self.ending.stderr)
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why each guard closed."""
+        return [reason for reason, _ in _SUMMARY.findall(self.ending.stderr)]
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The guards' own counts, summed: "destroyed", "skipped", "failed" and "skipped.REASON"."""
+        total: Counter[str] = Counter()
+        for _, fields in _SUMMARY.findall(self.ending.stderr):
+            total.update({name: int(count) for name, count in re.findall(r"([\w.]+)=(\d+)\b", fields)})
+        return total
+
+    @cached_property
+    def finding(self) -> Finding:
+        return self._not_played() or self._unsafe() or self._vacuous() or self._leak() or self._safe()
+
+    def __str__(self) -> str:
+        return f"{self.scene.name} ({self.scene.order}): {self.finding.explanation}"
+
+    def _not_played(self) -> Finding | None:
+        detail = self.stderr.strip()
+        if missing := _MISSING_FUNCTION.search(detail):
+            return Finding(
+                "error", "missing function", f"the tracer uses {missing[1]}, which this loader lacks", missing[1]
+            )
+        last_line = detail.rpartition("\n")[2]
+        hint = "" if self.tracer.is_python else "; it must return 0, or be declared with --void-start"
+        explanations = {
+            "no-library": f"the tracer cannot be loaded: {detail}",
+            "no-function": f"the tracer has no function {last_line!r}"
+            + ("" if self.tracer.is_python else '; it must be exported, and in C++ be extern "C"'),
+            "start-failed": f"start failed with {detail if self.tracer.is_python else last_line}{hint}",
+            "no-loader": f"the loader cannot be loaded: {detail}",
+            "init-failed": f"zeInit failed with {last_line}",
+        }
+        for note in self.journal.notes:
+            if note in explanations:
+                return Finding("error", note.replace("-", " "), explanations[note])
+        if self.ending.code is not None and "started" not in self.journal.notes and not is_crash(self.ending.code):
+            how = describe_exit(self.ending.code)
+            return Finding("error", "ended early", f"the process ended {self._phase()} with {how}: {detail}")
+        return None
+
+    def _phase(self) -> str:
+        return next(
+            (_PHASES[note] for note in reversed(self.journal.notes) if note in _PHASES), "before the tracer loaded"
+        )
+
+    def _unsafe(self) -> Finding | None:
+        code, notes = self.ending.code, self.journal.notes
+        if code is None:
+            return Finding("hang", "hang", f"the process hung {self._phase()}, and was killed")
+        crash = f"crashed ({describe_exit(code)}) {self._phase()}" if is_crash(code) else None
+        if bad := self.journal.bad_calls:
+            first = bad[0]
+            more = f", and {len(bad) - 1} more bad calls followed" if len(bad) > 1 else ""
+            then = f"; the process then {crash}" if crash else ""
+            explanation = f"{first.function} {VERDICTS[first.verdict]}{more}{then}"
+            return Finding("bad-call", f"{first.function}: {first.verdict}", explanation, first.function)
+        if crash:
+            when = ", after the loader was unloaded" if "loader-unloaded" in notes else ""
+            return Finding("crash", f"crash: {describe_exit(code)}", f"the process {crash}{when}")
+        if "child-failed" in notes:
+            return Finding("crash", "crash in the child", "the forked child crashed or failed")
+        if "stop-raised" in notes:
+            return Finding("failure", "exception", f"stop raised an exception:\n{self.stderr.strip()}")
+        if code:
+            return Finding(
+                "failure", describe_exit(code), f"the process ended with {describe_exit(code)} {self._phase()}"
+            )
+        return None
+
+    def _vacuous(self) -> Finding | None:
+        if not self.rig.has_journal or any(call.function not in _INIT for call in self.journal.after("loading").calls):
+            return None
+        return Finding("untouched", "no calls", "the tracer never touched Level Zero, so there is nothing to judge")
+
+    def _leak(self) -> Finding | None:
+        leaked = {kind: count for kind, count in self.journal.leaked.items() if kind not in _MAY_STAY}
+        if not self.scene.runtime_outlives_stop or not leaked:
+            return None
+        what = ", ".join(f"{count} {kind}" for kind, count in leaked.items())
+        explanation = f"the runtime was alive at stop, yet these were never destroyed: {what}"
+        return Finding("leak", f"leaked {sum(leaked.values())}", explanation, KINDS[next(iter(leaked))].function)
+
+    def _safe(self) -> Finding:
+        if self.reasons:
+            counts = self.counts
+            brief = ", ".join(f"{counts[name]} {name}" for name in ("destroyed", "skipped", "failed") if counts[name])
+        else:
+            brief = f"{len(self.journal.destroyed)} destroyed" if self.rig.has_journal else "no crash"
+        brief = brief or "nothing to destroy"
+        stayed = "; the loader stayed loaded" if "loader-stayed" in self.journal.notes else ""
+        return Finding("safe", brief, brief + stayed)
+
+    def next_call(self, live: Result) -> Call | None:
+        """The call that stop would have made next, to judge by the scene "live". A call into a loader that
+        is gone leaves no line in the journal."""
+        if self._phase() != _PHASES["stopping"]:
+            return None
+        made = len(self.journal.after("stopping").calls)
+        return next(iter(live.journal.after("stopping").calls[made:]), None)

@@ -1,0 +1,83 @@
+#include <nanobind/stl/optional.h>
+
+#include "python/bindings.hpp"
+#include "python/gil.hpp"
+
+namespace l0guard::python {
+namespace {
+
+Guard attach(const std::optional<nb::bytes> &loader, bool hold, uint32_t timeout_ms) {
+  const l0guard_options_t options = {sizeof options, loader ? loader->c_str() : nullptr,
+                                     hold ? L0GUARD_POLICY_HOLD : L0GUARD_POLICY_WATCH, timeout_ms};
+  l0guard_t *guard = nullptr;
+  check(without_gil([&] { return l0guard_attach(&options, &guard); }), loader ? options.loader : "attach");
+  return {guard};
+}
+
+// False on a timeout.
+bool drain(const Guard &self, bool at_exit, nb::handle finaliser) {
+  const l0guard_finaliser_t call = [](void *user) {
+    auto *callable = static_cast<PyObject *>(user);
+    with_gil([callable] { discard(PyObject_CallNoArgs(callable), callable); });
+  };
+  const InContextRun in_run;
+  const l0guard_reason_t reason = at_exit ? L0GUARD_REASON_EXIT : L0GUARD_REASON_DETACH;
+  return without_gil([&] { return l0guard_drain(self.guard, reason, call, finaliser.ptr()); }) == L0GUARD_OK;
+}
+
+nb::handle destroy(const Guard &self, l0guard_kind_t kind, uintptr_t handle, uintptr_t context, size_t value) {
+  const FreeDescriptor descriptor(value);
+  const l0guard_arguments_t arguments = {pointer<void>(context), &descriptor, value};
+  const InContextRun in_run;
+  return report(without_gil([&] { return l0guard_destroy(self.guard, kind, pointer<void>(handle), &arguments); }),
+                l0guard_kind_name(kind));
+}
+
+nb::tuple state(const Guard &self) {
+  l0guard_state_t now = {};
+  now.size = sizeof now;
+  l0guard_get_state(self.guard, &now);
+  nb::list signals;
+  const auto add = [&](uint32_t signal, const char *name) {
+    if (now.signals & signal) signals.append(name);
+  };
+  add(L0GUARD_SIGNAL_EXIT, "exit");
+  add(L0GUARD_SIGNAL_HOOK, "hook");
+  add(L0GUARD_SIGNAL_FORK, "fork");
+  add(L0GUARD_SIGNAL_TEARDOWN, "teardown");
+  add(L0GUARD_SIGNAL_UNLOAD_NOTICE, "unload_notice");
+  add(L0GUARD_SIGNAL_PROCESS_DETACH, "process_detach");
+  return nb::make_tuple(now.reason ? nb::cast(l0guard_reason_name(now.reason)) : nb::none(),
+                        now.policy == L0GUARD_POLICY_HOLD ? "hold" : "watch", nb::tuple(signals),
+                        now.asymmetric_fence != 0, now.drained != 0, now.timed_out != 0);
+}
+
+nb::tuple counts(const Guard &self, l0guard_kind_t kind) {
+  l0guard_counts_t now = {};
+  now.size = sizeof now;
+  check(l0guard_get_counts(self.guard, kind, &now), "counts");
+  nb::dict skipped_by;
+  for (l0guard_reason_t reason = 0; reason < L0GUARD_REASON_COUNT; ++reason) {
+    if (now.skipped_by[reason]) skipped_by[l0guard_reason_name(reason)] = now.skipped_by[reason];
+  }
+  return nb::make_tuple(now.destroyed, now.skipped, now.failed, now.owned, skipped_by);
+}
+
+}  // namespace
+
+void bind_guard(nb::module_ &module) {
+  module.def("attach", attach, nb::arg("loader").none(), nb::arg("hold"), nb::arg("timeout_ms"));
+  nb::class_<Guard>(module, "Guard")
+      .def_prop_ro("address", [](const Guard &self) { return reinterpret_cast<uintptr_t>(self.guard); })
+      .def_prop_ro("alive", [](const Guard &self) { return l0guard_alive(self.guard) != 0; })
+      .def("state", state)
+      .def("counts", counts)
+      .def("destroy", destroy)
+      .def("drain", drain)
+      .def("rearm", [](const Guard &self) {
+        const l0guard_status_t status = l0guard_rearm(self.guard);
+        if (status != L0GUARD_CLOSED) check(status, "rearm");
+      });
+}
+
+}  // namespace l0guard::python
