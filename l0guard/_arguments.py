@@ -65,9 +65,11 @@ def release_function(release: Callable[[int], int | None]) -> Callable[[int], in
     import ctypes
 
     if isinstance(release, ctypes._CFuncPtr):  # type: ignore[attr-defined]
-        # ctypes keeps a thunk with a function pointer that leads back into Python.
+        # A function pointer that leads back into Python has a thunk of ctypes', or is from Gate.wrap.
         kept = (release._objects or {}).values()
-        if not any(type(each).__name__ == "CThunkObject" for each in kept):
+        if not hasattr(release, "gate") and not any(type(each).__name__ == "CThunkObject" for each in kept):
+            if release.restype is None:
+                raise TypeError("a foreign release function must return a ze_result_t; wrap a void one in a lambda")
             address = ctypes.cast(release, ctypes.c_void_p).value
             if not address:
                 raise ValueError("release is a null function pointer")

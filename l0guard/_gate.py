@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from . import _exit, _native
 from ._arguments import milliseconds
@@ -79,8 +79,9 @@ class Gate:
             raise ValueError("wrap was given a null function pointer")
         entry_point = self._native.add_entry_point(address, ctypes.c_uint64(refused or 0).value)
         self._callbacks.append(callback)
-        wrapped: Callable[..., Any] = type(callback)(entry_point)
-        return wrapped
+        wrapped = type(callback)(entry_point)
+        wrapped.gate = self
+        return cast("Callable[..., Any]", wrapped)
 
     def close(self, timeout: float = 2.0) -> None:
         """Refuses new callbacks, and waits for those on other threads.

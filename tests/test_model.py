@@ -17,16 +17,13 @@ MUTATIONS = [
     ("FENCED NO_ORDINARY_FENCE", "runtime_alive"),
     ("NO_AWAIT_DRAIN", "runtime_alive"),
     ("NO_LAST_WAIT", "runtime_alive"),
+    ("WRONG_PARKING", "runtime_alive"),
     ("NO_KEEPER", "all_destroyed"),
     ("NO_NESTING", "may_nest"),
     ("WRONG_SCAN_ORDER", "drain_alone"),
     ("WRONG_RELEASE_ORDER", "child_first"),
     ("TIMEOUTS WRONG_SEAL", "seal_is_final"),
 ]
-
-
-class PropertyBroken(AssertionError):
-    """The search found a counterexample, as opposed to a tool that failed or a search that was cut short."""
 
 
 @pytest.fixture
@@ -50,24 +47,9 @@ def search(need, tmp_path):
     return build_and_run
 
 
-@pytest.mark.parametrize(
-    "macros",
-    [
-        pytest.param("", id="ASYMMETRIC"),
-        "FENCED",
-        "TIMEOUTS",
-        pytest.param(
-            "CALL_AFTER_PARKING",
-            marks=pytest.mark.xfail(
-                strict=True, raises=PropertyBroken, reason="a pressing trigger's last wait passes a parked thread by"
-            ),
-        ),
-    ],
-)
+@pytest.mark.parametrize("macros", [pytest.param("", id="ASYMMETRIC"), "FENCED", "TIMEOUTS"])
 def test_protocol_holds(search, macros):
     report = search(macros)
-    if re.search(r"^pan:1: ", report, re.MULTILINE):
-        raise PropertyBroken(report)
     assert re.search(r"errors: 0$", report, re.MULTILINE), report
     assert "Full statespace search" in report, report
     assert re.search(r"assertion violations\s+\+", report), report

@@ -9,6 +9,8 @@ using namespace l0guard::core;
 
 namespace {
 
+void on_exit_begun(void *guard);
+
 // Marks this thread for l0guard_in_signal.
 class InSignal {
  public:
@@ -61,6 +63,8 @@ l0guard_status_t drain(Guard &guard, l0guard_reason_t reason, l0guard_finaliser_
   if (guard.claim(reason)) {
     guard.drainer.store(platform::thread_key());
     guard.gate.close(true);
+    // Should a finaliser call exit again, the drain must still be completed before the driver dies.
+    if (reason == L0GUARD_REASON_EXIT) platform::at_exit(on_exit_begun, &guard);
     wait_or_give_up(guard);
     disable_tracers(guard);
     if (first) first(user);
@@ -126,14 +130,15 @@ void watch_process_for_guards() { platform::listen(kListener); }
 bool arm_exit(Guard &guard) { return !l0guard_alive(&guard) || platform::at_exit(on_exit_begun, &guard); }
 
 void on_loader_unloading(void *module) {
-  const InSignal in_signal;
   for (Guard *guard = guards.load(); guard; guard = guard->next) {
     // At exit, the module may be any loader's driver.
     if (guard->loader.module != module && !(platform::kUnloadIsForetold && platform::exiting())) continue;
     guard->holding.store(false);
     if constexpr (platform::kUnloadIsForetold) {
+      const InSignal in_signal;
       drain(*guard, exit_or(L0GUARD_REASON_UNLOAD));
     } else if (!guard->notice_process_detach()) {
+      // In Windows' notice, nothing outside ntdll may be called.
       guard->close(L0GUARD_REASON_UNLOAD);
     }
   }

@@ -41,11 +41,14 @@ bool take(Guard &guard, Matches matches, Finaliser &taken) {
   return true;
 }
 
-// This thread is inside the guard.
 l0guard_status_t add(Guard &guard, l0guard_finaliser_t function, void *user, const l0guard_module_t *module) {
   // The guard's own handler comes second, so that at exit it runs first and gives the right reason.
-  if (module && !platform::at_module_exit(module->at_exit, module->handler)) return L0GUARD_NO_MEMORY;
+  // Both come before entering: Windows' C runtime blocks them during exit, and the drain would wait.
+  const bool open = l0guard_alive(&guard) != 0;
+  if (open && module && !platform::at_module_exit(module->at_exit, module->handler)) return L0GUARD_NO_MEMORY;
   if (!arm_exit(guard)) return L0GUARD_NO_MEMORY;
+  const Visit visit(guard);
+  if (!visit) return visit.status();
   const Lock lock(guard);
   if (!lock || guard.gate.is_sealed()) return L0GUARD_CLOSED;
   auto *finaliser = make<Finaliser>();
@@ -87,8 +90,7 @@ void run_finalisers(Guard &guard, l0guard_exit_handler_t module) {
 l0guard_status_t l0guard_add_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user,
                                        const l0guard_module_t *module) {
   if (!guard || !finaliser) return L0GUARD_INVALID_ARGUMENT;
-  const Visit visit(*guard);
-  return visit ? add(*guard, finaliser, user, module) : visit.status();
+  return add(*guard, finaliser, user, module);
 }
 
 l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user) {

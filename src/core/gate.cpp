@@ -111,7 +111,7 @@ bool Gate::wait(uint32_t timeout_ms) {
   bool deserted = true;
   for_each_slot([&](Slot &slot) {
     while (in_time && slot.key.load(kAcquire) != 0 && holds(slot)) {
-      if (slot.key.load() == self || slot.parked.load() == this) {
+      if (slot.key.load() == self || (slot.parked.load() == this && !(flags & kSealed))) {
         deserted = false;
         return;
       }

@@ -40,7 +40,8 @@ class Gate {
   void close(bool keep);
   void seal() { flags_.fetch_or(kClosing | kSealed); }
 
-  // After close or seal: waits until no other thread is inside, parked ones apart. False on a timeout.
+  // After close or seal: waits until no other thread is inside. False on a timeout. Before the seal it
+  // passes parked threads by, which are waiting for it; after the seal they are on their way back.
   bool wait(uint32_t timeout_ms);
 
   bool holds(const Slot &slot) const;

@@ -35,11 +35,12 @@ struct l0guard_guard {
   std::atomic<bool> armed_for[L0GUARD_KIND_COUNT];
   l0guard::core::Counts counts;
 
-  // Protects the two members below it. Take it with Lock. It is never held across a finaliser or a driver
+  // Protects the three members below it. Take it with Lock. It is never held across a finaliser or a driver
   // call; the only lock taken under it is a run's, to mark a skip.
   l0guard::platform::Mutex mutex;
   l0guard::core::Finaliser *finalisers;  // newest first
   l0guard::core::Table table;
+  bool has_strays;  // a node was given a context that was not in the table
 
   // OK, CLOSED, TOO_DEEP or NO_MEMORY. On OK, `slot` is this thread's.
   l0guard_status_t enter(l0guard::core::Gate::By by, l0guard::core::Slot *&slot);
@@ -91,7 +92,8 @@ class Visit {
 };
 
 // The guard's lock. It is refused in a forked child and in a detaching process, where a thread that no
-// longer exists may hold it, with the table half changed.
+// longer exists may hold it, with the table half changed; and to a signal handler that calls exit
+// while its thread has it.
 class Lock {
  public:
   explicit Lock(Guard &guard) : guard_(guard) { acquire(); }
@@ -102,17 +104,27 @@ class Lock {
   explicit operator bool() const { return held_; }
 
   bool acquire() {
-    held_ = !guard_.forked.load(kRelaxed) && !guard_.notice_process_detach();
-    if (held_) guard_.mutex.lock();
-    return held_;
+    if (guard_.forked.load(kRelaxed) || guard_.notice_process_detach()) return false;
+    slot_ = own_slot();
+    if (slot_ && slot_->locking.load(kRelaxed) == &guard_) {
+      guard_.close(L0GUARD_REASON_EXIT);
+      return false;
+    }
+    if (slot_) slot_->locking.store(&guard_, kRelaxed);
+    guard_.mutex.lock();
+    held_ = true;
+    return true;
   }
   void release() {
-    if (held_) guard_.mutex.unlock();
+    if (!held_) return;
+    guard_.mutex.unlock();
+    if (slot_) slot_->locking.store(nullptr, kRelaxed);
     held_ = false;
   }
 
  private:
   Guard &guard_;
+  Slot *slot_ = nullptr;
   bool held_ = false;
 };
 

@@ -22,17 +22,41 @@ l0guard_status_t find_parent(Guard &guard, const l0guard_owned_t &ticket, Node &
   return L0GUARD_OK;
 }
 
-// This thread is inside the guard.
+// Memory may have been owned before its context was.
+void gather_strays(Table &table, uint32_t context) {
+  uint32_t top = context;
+  while (table[top].parent != Table::kRoot) top = table[top].parent;
+  for (uint32_t index = table[Table::kRoot].child; index != Table::kRoot;) {
+    const uint32_t older = table[index].older;
+    if (index != top && table[index].context == table[context].handle) table.move(index, context);
+    index = older;
+  }
+}
+
+// The handle lives on, so a drain that is under way must not destroy its parent.
+l0guard_status_t skip_late(Guard &guard, Node late, const l0guard_owned_t &parent) {
+  if (const Lock lock(guard); lock && find_parent(guard, parent, late) == L0GUARD_OK && late.parent != Table::kRoot) {
+    if (!guard.table[late.parent].skip) guard.table[late.parent].skip = L0GUARD_REASON_KEPT;
+  }
+  return skip(guard, late.kind, guard.reason.load()).status;
+}
+
+// OK, CLOSED, or what is wrong.
 l0guard_status_t insert(Guard &guard, Node wanted, const l0guard_owned_t &parent, l0guard_owned_t *ticket) {
+  const Visit visit(guard);
+  if (!visit) return visit.status();
   const Lock lock(guard);
   if (!lock) return L0GUARD_CLOSED;
   if (const l0guard_status_t status = find_parent(guard, parent, wanted)) return status;
   const bool calls_loader = !wanted.borrowed && !wanted.release;
+  if (calls_loader && !guard.loader.functions[wanted.kind]) return L0GUARD_UNSUPPORTED;
   if (calls_loader && kKinds[wanted.kind].needs_context() && !wanted.context) return L0GUARD_NO_CONTEXT;
   if (guard.table.find(wanted.handle) != Table::kRoot) return L0GUARD_ALREADY_OWNED;
   const uint32_t index = guard.table.add(wanted);
   if (index == Table::kRoot) return L0GUARD_NO_MEMORY;
   if (!wanted.borrowed) add_alone(guard.counts.owned[wanted.kind], 1);
+  if (wanted.context && wanted.parent == Table::kRoot) guard.has_strays = true;
+  if (wanted.kind == L0GUARD_KIND_CONTEXT && guard.has_strays) gather_strays(guard.table, index);
   if (ticket) *ticket = {&guard, index, guard.table[index].generation};
   return L0GUARD_OK;
 }
@@ -71,24 +95,22 @@ l0guard_status_t l0guard_add_owned(l0guard_t *guard, l0guard_kind_t kind, const 
   if (given && !is_whole(given)) return L0GUARD_INVALID_ARGUMENT;
   const l0guard_own_options_t options = given ? *given : l0guard_own_options_t{};
   Node node = {};
-  if (const l0guard_status_t status = describe(guard, kind, handle, node)) return status;
-  if (const l0guard_status_t status = apply(options, node)) return status;
+  if (const l0guard_status_t problem = describe(guard, kind, handle, node)) return problem;
+  if (const l0guard_status_t problem = apply(options, node)) return problem;
   if (options.parent.guard && options.parent.guard != guard) return L0GUARD_FOREIGN_PARENT;
 
-  const Visit visit(*guard);
-  if (visit.status() == L0GUARD_CLOSED) {
-    if (owned) *owned = {};
-    return skip(*guard, kind, visit.refusal()).status;
-  }
-  if (!visit) return visit.status();
-  if (!node.release && !guard->loader.functions[kind]) return L0GUARD_UNSUPPORTED;
-
   // A release function, or a tracer's callbacks, must not outlive the module that they are in.
+  l0guard_status_t status = L0GUARD_OK;
   if (module && (node.release || kKinds[kind].role == Role::kTRACER)) {
-    if (const l0guard_status_t status = anchor(*guard, *module)) return status;
+    status = anchor(*guard, *module);
     node.module = module->handler;
   }
-  if (const l0guard_status_t status = insert(*guard, node, options.parent, owned)) return status;
+  if (status == L0GUARD_OK) status = insert(*guard, node, options.parent, owned);
+  if (status == L0GUARD_CLOSED) {
+    if (owned) *owned = {};
+    return skip_late(*guard, node, options.parent);
+  }
+  if (status != L0GUARD_OK) return status;
   // Creating the first of a kind may have built static objects in the driver.
   if (!guard->armed_for[kind].load(kRelaxed)) guard->armed_for[kind].store(arm_exit(*guard), kRelaxed);
   return L0GUARD_OK;
@@ -98,8 +120,8 @@ l0guard_status_t l0guard_borrow(l0guard_t *guard, l0guard_kind_t kind, const voi
   if (!borrowed) return L0GUARD_INVALID_ARGUMENT;
   Node node = {};
   node.borrowed = true;
-  if (const l0guard_status_t status = describe(guard, kind, handle, node)) return status;
-  const Visit visit(*guard);
-  if (visit.status() == L0GUARD_CLOSED) *borrowed = {};
-  return visit ? insert(*guard, node, {}, borrowed) : visit.status();
+  if (const l0guard_status_t problem = describe(guard, kind, handle, node)) return problem;
+  const l0guard_status_t status = insert(*guard, node, {}, borrowed);
+  if (status == L0GUARD_CLOSED) *borrowed = {};
+  return status;
 }

@@ -52,7 +52,6 @@ l0guard_outcome_t end_leaf(Guard &guard, Lock &lock, uint32_t &index) {
   table.make_busy(leaf);
   const Node node = table[leaf];
   l0guard_outcome_t outcome = kDone;
-  if (!node.borrowed) add_alone(guard.counts.owned[node.kind], -1);
   if (!node.borrowed && node.skip) {
     outcome = skip(guard, node.kind, node.skip);
   } else if (!node.borrowed) {
@@ -60,6 +59,8 @@ l0guard_outcome_t end_leaf(Guard &guard, Lock &lock, uint32_t &index) {
     outcome = destroy(guard, node);
     if (!lock.acquire()) return outcome;
   }
+  // Only now, so that a handle whose call never returns is still counted.
+  if (!node.borrowed) add_alone(guard.counts.owned[node.kind], -1);
   index = table[leaf].parent;
   if (outcome.status != L0GUARD_OK || node.skip) keep(table, index, node.skip);
   table.remove(leaf);

@@ -12,6 +12,7 @@ void vacate(void *argument) {
   }
   slot.calling.store(nullptr, kRelease);
   slot.parked.store(nullptr, kRelease);
+  slot.locking.store(nullptr, kRelaxed);
   slot.depth = slot.used = slot.signals = 0;
   slot.recorder = nullptr;
   slot.run = nullptr;

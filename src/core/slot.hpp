@@ -33,11 +33,12 @@ struct Slot {
   const l0guard_run_t *buffer_run;  // the run that this thread last wrote to
   void *buffer;
 
-  std::atomic<const Gate *> parked;  // the thread is itself waiting for this gate's drain
-  uint32_t depth;                    // open sections
-  uint32_t used;                     // entries from this index on are free
-  uint32_t signals;                  // nested exits and unloads that the thread is handling
-  std::atomic<bool> busy;            // with `watch`: held by whoever asks whether the thread has ended
+  std::atomic<const Gate *> parked;        // the thread is itself waiting for this gate's drain
+  std::atomic<const l0guard_t *> locking;  // the thread has this guard's lock, or is taking it
+  uint32_t depth;                          // open sections
+  uint32_t used;                           // entries from this index on are free
+  uint32_t signals;                        // nested exits and unloads that the thread is handling
+  std::atomic<bool> busy;                  // with `watch`: held by whoever asks whether the thread has ended
   bool watched;
   platform::ThreadWatch watch;
   Entry entries[kEntries];

@@ -61,14 +61,21 @@ uint32_t Table::add(const Node &wanted) {
   node = wanted;
   node.generation = generation;
   node.state = Node::State::kHeld;
-  node.older = (*this)[node.parent].child;
-  if (node.older != kRoot) (*this)[node.older].newer = index;
-  (*this)[node.parent].child = index;
+  move(index, wanted.parent);
   uint32_t &first = bucket(node.handle);
   node.chain = first;
   first = index;
   ++live_;
   return index;
+}
+
+void Table::move(uint32_t index, uint32_t parent) {
+  orphan(index);
+  Node &node = (*this)[index];
+  node.parent = parent;
+  node.older = (*this)[parent].child;
+  if (node.older != kRoot) (*this)[node.older].newer = index;
+  (*this)[parent].child = index;
 }
 
 void Table::make_busy(uint32_t index) {

@@ -51,6 +51,9 @@ class Table {
   // Adds a copy, held, as the newest child of its `parent`. kRoot if memory is short.
   uint32_t add(const Node &wanted);
 
+  // Makes a node the newest child of `parent`.
+  void move(uint32_t index, uint32_t parent);
+
   void make_busy(uint32_t index);
   // Takes a busy node from its parent. Its `parent` is then kRoot.
   void orphan(uint32_t index);

@@ -19,6 +19,8 @@ l0guard_status_t end(l0guard_run &run) {
   if (run.ended.exchange(true) || !run.profiled) return L0GUARD_OK;
   // After a timeout a thread is still in a write, so its buffer and the file are left to it.
   if (const l0guard_status_t status = close_and_wait(run.gate, 0)) return status;
+  // Or it is this thread, in a signal handler that called exit.
+  if (run.trace.is_being_written()) return L0GUARD_TIMEOUT;
   const int error = run.trace.close();
   if (error) errno = error;
   return error ? L0GUARD_IO_ERROR : L0GUARD_OK;

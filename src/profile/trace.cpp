@@ -41,6 +41,13 @@ void Trace::flush(Buffer &buffer, bool wait) {
   buffer.flushed_at = platform::now();
 }
 
+bool Trace::is_being_written() {
+  if (platform::process_detaching()) return false;
+  if (!mutex_.try_lock()) return true;
+  mutex_.unlock();
+  return false;
+}
+
 int Trace::close() {
   for (Buffer *buffer = buffers_.exchange(nullptr); buffer;) {
     flush(*buffer, true);

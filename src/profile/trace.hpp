@@ -60,6 +60,8 @@ class Trace {
   // Without `wait`, does nothing while another thread writes.
   void flush(Buffer &buffer, bool wait);
 
+  bool is_being_written();
+
   // No thread may be adding.
   int close();
   void disown() const { platform::disown_file(file_); }

@@ -47,7 +47,7 @@ size_t entry_point_count;
 
 L0GUARD_NOINLINE Word pass(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, size_t index) {
   const EntryPoint &entry = entry_points[index];
-  if (l0guard_in_signal() || !l0guard_gate_enter(entry.gate)) return entry.refused;
+  if (!may_take_gil() || !l0guard_gate_enter(entry.gate)) return entry.refused;
   Word result = 0;
   or_park([&] { result = entry.callback(a, b, c, d, e, f, g, h); });
   l0guard_gate_leave(entry.gate);

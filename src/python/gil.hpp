@@ -1,6 +1,7 @@
 // Crossing between Python and native code while the interpreter may be finalising.
 #pragma once
 
+#include <l0guard/l0guard.h>
 #include <nanobind/nanobind.h>
 
 #include <chrono>
@@ -33,6 +34,10 @@ auto without_gil(Function function) {
   return result;
 }
 
+// In an unload, the GIL's holder may be waiting for the dynamic linker's lock, which this thread has. The
+// second test is for a package first imported in an atexit handler, too late to register its own.
+inline bool may_take_gil() { return !l0guard_in_signal() && Py_IsInitialized(); }
+
 // For callbacks from the library. The caller is inside a gate that closes before finalisation.
 template <class Function>
 void with_gil(Function function) {
@@ -40,7 +45,7 @@ void with_gil(Function function) {
     const PyGILState_STATE state = PyGILState_Ensure();
     {
       const nanobind::error_scope pending;  // a destructor may run while an exception is on its way
-      function();
+      or_park(function);                    // or unwinding would reach that scope, without the GIL
     }
     PyGILState_Release(state);
   });

@@ -56,7 +56,7 @@ void keep_for_later(int level, const char *text) {
 }
 
 void sink(int level, const char *text, void *) {
-  if (l0guard_in_signal()) return keep_for_later(level, text);
+  if (!may_take_gil()) return keep_for_later(level, text);
   with_gil([&] {
     deliver_waiting();
     deliver(level, text);

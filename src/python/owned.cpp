@@ -48,7 +48,7 @@ uint32_t release_natively(void *handle, void *function) {
 
 // `function` returns a ze_result_t. Its reference ends here, or is leaked with a handle that is skipped.
 uint32_t release_in_python(void *handle, void *function) {
-  if (l0guard_in_signal()) return L0GUARD_RELEASE_DECLINED;
+  if (!may_take_gil()) return L0GUARD_RELEASE_DECLINED;
   uint32_t result = kZeUnknownError;
   with_gil([&] {
     auto *callable = static_cast<PyObject *>(function);

@@ -93,5 +93,6 @@ struct BeforeMain {
 int l0guard_stage_main(const Host *program) {
   host = program;
   take(chosen_scene().in_main);
+  if (harness::environment("L0GUARD_SCENE_EXIT_ON_THREAD").bytes[0]) exit_on_thread();
   return 0;
 }

@@ -12,8 +12,6 @@
  * Variants:
  *   FENCED              there is no heavy fence, so both sides use ordinary ones
  *   TIMEOUTS            any wait may give up at any moment
- *   CALL_AFTER_PARKING  a detach that was parked goes on calling the runtime in its section. This fails:
- *                       the pressing trigger's last wait passes it by if it has not yet cleared `parked`
  * Each macro that begins with NO_ or WRONG_ is a mutation, which must make the check fail.
  *
  * Left out: orderings weaker than TSO; other gates, and the claiming and reaping of slots; the plain close,
@@ -28,6 +26,12 @@
 #define THREADS 3
 #define BUFFER 6
 #define me _pid
+
+#ifdef WRONG_PARKING
+#define is_passed_by(t) parked[t]
+#else
+#define is_passed_by(t) (parked[t] && !sealed)
+#endif
 
 #define CHILD 0
 #define PARENT 1
@@ -142,7 +146,7 @@ inline wait() {
     atomic {
       if
       :: !ok -> t++
-      :: ok && (t == me || parked[t]) -> nobody = false; t++
+      :: ok && (t == me || is_passed_by(t)) -> nobody = false; t++
       :: ok && !calling[t] && !entry[t]
 #ifdef TIMEOUTS
       :: ok && t != me -> in_time = false; gate_timed_out = true
@@ -230,7 +234,7 @@ inline await_drain() {
   :: finished -> ok = true
   :: else ->
 #ifndef NO_PARKING
-    atomic { store(parked[me], true); was_parked = (me == DETACH && depth > 0) };
+    store(parked[me], true);
 #endif
 #ifdef TIMEOUTS
     atomic { ok = finished; drain_timed_out = !ok };
@@ -290,17 +294,14 @@ active proctype worker() {
 
 active [2] proctype trigger() {
   THREAD_LOCALS;
-  bool in_time, nobody, was_parked;
+  bool in_time, nobody;
   byte t;
   if :: enter() :: true fi;
   drain();
   atomic {
-#ifdef CALL_AFTER_PARKING
-    was_parked = false;
-#endif
     if
     :: me == PRESSING -> dead = true
-    :: me == DETACH && depth > 0 -> if :: !was_parked -> in_runtime() :: else fi; leave()
+    :: me == DETACH && depth > 0 -> in_runtime(); leave()
     :: else
     fi;
     check(finalised_once, finalised == 1 || (finalised == 0 && drain_timed_out));

@@ -36,7 +36,7 @@ L0GUARD_API uint32_t l0guard_abi_version(void);
   X(INVALID_ARGUMENT, 7, "an argument is null or out of range, or a struct's size field is wrong") \
   X(NO_LOADER, 8, "the Level Zero loader is not loaded in this process") \
   X(NOT_A_LOADER, 9, "the library is not a Level Zero loader: it does not define zeInit and zeDriverGet") \
-  X(NOT_INITIALISED, 10, "Level Zero is not initialised: attach after zeInit, zeInitDrivers or zesInit succeeds") \
+  X(NOT_INITIALISED, 10, "Level Zero is not initialised: attach after zeInit, zeInitDrivers or zesInit") \
   X(UNKNOWN_KIND, 11, "there is no such kind") \
   X(NOT_OWNABLE, 12, "this kind's function ends no object's life, so it cannot be owned") \
   X(UNSUPPORTED, 13, "this loader does not have the function") \

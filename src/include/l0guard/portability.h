@@ -23,6 +23,13 @@
 #define L0GUARD_API L0GUARD_IMPORT
 #endif
 
+/* An inline function that must not be replaced by another module's copy of it. */
+#if defined(_WIN32)
+#define L0GUARD_LOCAL
+#else
+#define L0GUARD_LOCAL __attribute__((visibility("hidden")))
+#endif
+
 #if defined(_MSC_VER)
 #define L0GUARD_NOINLINE __declspec(noinline)
 #define L0GUARD_INLINE __forceinline

@@ -50,7 +50,6 @@ int patch(dl_phdr_info *info, size_t, void *argument) {
 
 }  // namespace
 
-Mutex fork_mutex;
 link_map *program_module;
 
 uintptr_t dynamic_entry(const link_map *module, int tag) {

@@ -9,10 +9,6 @@
 
 namespace l0guard::platform {
 
-// Held around glibc locks that fork does not reset (the exit list's, dl_iterate_phdr's) and across
-// fork, so that no child inherits one of them locked. No other lock of l0guard's is taken under it.
-extern Mutex fork_mutex;
-
 // Set when the library loads.
 extern link_map *program_module;
 
@@ -20,7 +16,7 @@ extern link_map *program_module;
 uintptr_t dynamic_entry(const link_map *module, int tag);
 
 // Makes `hook` the first finaliser of the module, and stores the one that it must call next. The caller
-// holds fork_mutex.
+// has a ForkLock.
 bool place_hook(const link_map *module, Function hook, std::atomic<Function> &displaced);
 
 }  // namespace l0guard::platform

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "fork.hpp"
 #include "hook.hpp"
 
 namespace l0guard::platform {
@@ -12,7 +13,7 @@ namespace {
 constexpr size_t kMaxWatched = 16;
 
 struct Watched {
-  std::atomic<Module> module;  // set under fork_mutex; cleared by the hook
+  std::atomic<Module> module;  // null if the entry is free
   std::atomic<Function> displaced;
   std::atomic<bool> dying;
 };
@@ -25,6 +26,7 @@ void run_hook(Watched &entry) {
   on_unloading.load()(entry.module.load());
   entry.displaced.load()();
   entry.module.store(nullptr);
+  entry.dying.store(false);
 }
 
 template <size_t... kIndex>
@@ -45,9 +47,7 @@ Watch watch_locked(Module module, const link_map *map) {
   }
   for (size_t i = 0; i < kMaxWatched; ++i) {
     Watched &entry = watched[i];
-    if (entry.module.load()) continue;
-    entry.dying.store(false);
-    entry.module.store(module);
+    if (Module vacant = nullptr; !entry.module.compare_exchange_strong(vacant, module)) continue;
     if (place_hook(map, hook_for(i, std::make_index_sequence<kMaxWatched>()), entry.displaced)) {
       return Watch::kArmed;
     }
@@ -95,10 +95,8 @@ Function find_function(Module module, const char *name) {
 Watch watch_module(Module module, Callback unloading) {
   on_unloading.store(unloading);
   const link_map *map = link_map_of(module);
-  fork_mutex.lock();
-  const Watch watch = watch_locked(module, map);
-  fork_mutex.unlock();
-  return watch;
+  const ForkLock lock;
+  return watch_locked(module, map);
 }
 
 bool watch_modules_with(const char *symbol) {
@@ -109,10 +107,8 @@ bool watch_modules_with(const char *symbol) {
     }
     return 1;
   };
-  fork_mutex.lock();
-  const bool all = dl_iterate_phdr(watch_all, const_cast<char *>(symbol)) > 0;
-  fork_mutex.unlock();
-  return all;
+  const ForkLock lock;
+  return dl_iterate_phdr(watch_all, const_cast<char *>(symbol)) > 0;
 }
 
 }  // namespace l0guard::platform

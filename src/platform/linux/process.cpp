@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <l0guard/l0guard.h>
 
+#include "fork.hpp"
 #include "hook.hpp"
 #include "platform/listeners.hpp"
 
@@ -44,17 +45,12 @@ void watch_for_exit() {
     tell_libraries_end();
     program_finaliser.load()();
   };
-  fork_mutex.lock();
+  const ForkLock lock;
   place_hook(program_module, hook, program_finaliser);
-  fork_mutex.unlock();
 }
 
-void after_fork_in_child() {
-  fork_mutex.unlock();
-  tell_forked_child();
-}
-
-__attribute__((constructor)) void at_load() { start(); }
+// With a priority, so that in a static copy its fork handlers are older than the client's.
+__attribute__((constructor(101))) void at_load() { start(); }
 
 // With a priority, it runs after this module's exit handlers and after its plain destructors, which in a
 // static copy are the client's.
@@ -65,7 +61,7 @@ __attribute__((destructor(101))) void at_finalisation() { tell_last_moment(); }
 void start() {
   if (started.load() || started.exchange(true)) return;
   pin_this_module();
-  forks_watched.store(pthread_atfork([] { fork_mutex.lock(); }, [] { fork_mutex.unlock(); }, after_fork_in_child) == 0);
+  forks_watched.store(watch_forks());
   watch_for_exit();
 }
 
@@ -74,18 +70,15 @@ bool process_detaching() { return false; }
 
 bool at_exit(Callback handler, void *argument) {
   void *self = static_cast<void *>(&__dso_handle);
-  fork_mutex.lock();
+  const ForkLock lock;
   const bool registered = __cxa_atexit(handler, argument, self) == 0;
   if (registered) __cxa_atexit(note_exit, nullptr, self);
-  fork_mutex.unlock();
   return registered;
 }
 
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) {
-  fork_mutex.lock();
-  const bool registered = module_at_exit(handler) == 0;
-  fork_mutex.unlock();
-  return registered;
+  const ForkLock lock;
+  return module_at_exit(handler) == 0;
 }
 
 uint32_t standing_signals() { return forks_watched.load() ? L0GUARD_SIGNAL_FORK : 0; }

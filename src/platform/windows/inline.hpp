@@ -13,7 +13,7 @@ uintptr_t thread_key();
 uint64_t now();
 
 struct ThreadWatch {
-  void *thread = nullptr;
+  void *thread;  // no initialiser: the slots must need no constructor, since a client's may run first
 };
 
 class Mutex {

@@ -1,0 +1,294 @@
+// C++17 types over the C ABI. Nothing here throws, save what a std::function may when it is made.
+#ifndef L0GUARD_HPP
+#define L0GUARD_HPP
+
+#include <functional>
+#include <string_view>
+#include <utility>
+
+#include "l0guard.h"
+
+// Level Zero's handle types are declared here, outside the namespace, so that its headers are not needed.
+template <l0guard_kind_t kKind>
+struct l0guard_handle_of;
+template <>
+struct l0guard_handle_of<L0GUARD_KIND_CUSTOM> {
+  using type = void *;
+};
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define L0GUARD_HANDLE_OF_OBJECT_(kind, handle) \
+  using l0guard_handle_##kind##_ = handle; \
+  template <> struct l0guard_handle_of<kind> { using type = l0guard_handle_##kind##_; };
+#define L0GUARD_HANDLE_OF_MEMORY_(kind, handle) L0GUARD_HANDLE_OF_OBJECT_(kind, handle)
+#define L0GUARD_HANDLE_OF_TRACER_(kind, handle) L0GUARD_HANDLE_OF_OBJECT_(kind, handle)
+#define L0GUARD_HANDLE_OF_ACTION_(kind, handle)
+#define L0GUARD_HANDLE_OF_(constant, name, function, shape, role, handle) \
+  L0GUARD_HANDLE_OF_##role##_(L0GUARD_KIND_##constant, handle)
+L0GUARD_KINDS(L0GUARD_HANDLE_OF_)
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+
+namespace l0guard {
+
+template <l0guard_kind_t kKind>
+using Handle = typename l0guard_handle_of<kKind>::type;
+
+// A base for types that belong to one scope, on one thread.
+class Scoped {
+ public:
+  Scoped(const Scoped &) = delete;
+  Scoped &operator=(const Scoped &) = delete;
+
+ protected:
+  Scoped() = default;
+  ~Scoped() = default;
+};
+
+// A guard, and the status of its attach. Copies refer to the same guard; none of them detaches it. It
+// converts to l0guard_t *, for the drop-ins.
+class Guard {
+ public:
+  Guard() noexcept = default;
+  explicit Guard(l0guard_t *guard) noexcept : guard_(guard) {}
+
+  [[nodiscard]] static Guard attach(const l0guard_options_t *options = nullptr) noexcept {
+    Guard guard;
+    guard.status_ = l0guard_attach(options, &guard.guard_);
+    return guard;
+  }
+
+  operator l0guard_t *() const noexcept { return guard_; }
+  l0guard_status_t status() const noexcept { return status_; }
+  bool alive() const noexcept { return l0guard_alive(guard_) != 0; }
+  l0guard_status_t detach() const noexcept { return l0guard_detach(guard_); }
+  l0guard_status_t rearm() const noexcept { return l0guard_rearm(guard_); }
+
+  l0guard_state_t state() const noexcept {
+    l0guard_state_t result = {};
+    result.size = sizeof result;
+    l0guard_get_state(guard_, &result);
+    return result;
+  }
+
+  l0guard_counts_t counts(l0guard_kind_t kind = L0GUARD_KIND_ALL) const noexcept {
+    l0guard_counts_t result = {};
+    result.size = sizeof result;
+    l0guard_get_counts(guard_, kind, &result);
+    return result;
+  }
+
+ private:
+  l0guard_t *guard_ = nullptr;
+  l0guard_status_t status_ = L0GUARD_OK;
+};
+
+// A client gate, which closes when it is destroyed. As a member, declare it after the state it covers.
+class Gate : Scoped {
+ public:
+  // If memory is short, the gate is closed from the start.
+  Gate() noexcept { l0guard_gate_create(&gate_); }
+  ~Gate() { static_cast<void>(close()); }
+
+  // Stays valid after this object has gone, so it is what a provider should be given.
+  operator l0guard_gate_t *() const noexcept { return gate_; }
+  bool alive() const noexcept { return l0guard_gate_alive(gate_) != 0; }
+
+  // False on a timeout: a callback is still running, so leak its state.
+  [[nodiscard]] bool close(uint32_t timeout_ms = 0) noexcept {
+    return l0guard_gate_close(gate_, timeout_ms) != L0GUARD_TIMEOUT;
+  }
+
+  // A callable that calls `function` while the gate is open, and returns whether it did.
+  template <class Function>
+  auto wrap(Function function) const;
+
+ private:
+  l0guard_gate_t *gate_ = nullptr;
+};
+
+// This thread inside a guard or a gate:  if (l0guard::Section section{guard}) { ... }
+class [[nodiscard]] Section : Scoped {
+ public:
+  explicit Section(l0guard_t *guard) noexcept : guard_(guard), inside_(l0guard_enter(guard) != 0) {}
+  explicit Section(l0guard_gate_t *gate) noexcept : gate_(gate), inside_(l0guard_gate_enter(gate) != 0) {}
+  ~Section() {
+    if (inside_) static_cast<void>(gate_ ? l0guard_gate_leave(gate_) : l0guard_leave(guard_));
+  }
+
+  explicit operator bool() const noexcept { return inside_; }
+
+ private:
+  l0guard_t *guard_ = nullptr;
+  l0guard_gate_t *gate_ = nullptr;
+  bool inside_;
+};
+
+template <class Function>
+auto Gate::wrap(Function function) const {
+  return [gate = gate_, function = std::move(function)](auto &&...arguments) mutable {
+    const Section section{gate};
+    if (section) function(std::forward<decltype(arguments)>(arguments)...);
+    return static_cast<bool>(section);
+  };
+}
+
+// Runs a function once: in the drain or when this object is destroyed, whichever is first. A static one is
+// destroyed just before the drain, so it could not cancel instead. Exceptions are logged and dropped.
+class [[nodiscard]] Finaliser : Scoped {
+ public:
+  L0GUARD_LOCAL Finaliser(l0guard_t *guard, std::function<void()> function) noexcept
+      : guard_(guard), function_(std::move(function)), status_(l0guard_on_drain(guard, run, this)) {}
+
+  L0GUARD_LOCAL ~Finaliser() {
+    const Section section{guard_};
+    // The guard is closing: let a drain on another thread run the function, with its calls let through.
+    if (!section && !l0guard_alive(guard_)) l0guard_detach(guard_);
+    if (cancel() && section) run(this);
+  }
+
+  l0guard_status_t status() const noexcept { return status_; }
+
+  // True if the function had not run, and now never will.
+  L0GUARD_LOCAL bool cancel() noexcept { return l0guard_cancel_finaliser(guard_, run, this) == L0GUARD_OK; }
+
+ private:
+  L0GUARD_LOCAL static void run(void *self) noexcept {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+      static_cast<Finaliser *>(self)->function_();
+    } catch (...) {
+      l0guard_log(L0GUARD_LOG_ERROR, "a finaliser threw an exception");
+    }
+#else
+    static_cast<Finaliser *>(self)->function_();
+#endif
+  }
+
+  l0guard_t *guard_;
+  std::function<void()> function_;
+  l0guard_status_t status_;
+};
+
+// What Owned and Borrowed share, and so what a parent is. Move-only; it closes when it is destroyed.
+class Ticket {
+ public:
+  Ticket(Ticket &&other) noexcept : ticket_(other.leave_to_drain()), status_(other.status_) {}
+  Ticket &operator=(Ticket &&other) noexcept {
+    status_ = other.status_;
+    l0guard_release(std::exchange(ticket_, other.leave_to_drain()));
+    return *this;
+  }
+
+  // Of the own or borrow that made it. Unless that is OK or SKIPPED, the handle is still the caller's.
+  l0guard_status_t status() const noexcept { return status_; }
+  const l0guard_owned_t &ticket() const noexcept { return ticket_; }
+
+  l0guard_outcome_t close() noexcept { return l0guard_release(leave_to_drain()); }
+  void abandon() noexcept { l0guard_abandon(leave_to_drain()); }
+
+  // Empties this object. The guard keeps the handle.
+  l0guard_owned_t leave_to_drain() noexcept { return std::exchange(ticket_, {}); }
+
+ protected:
+  Ticket() noexcept = default;
+  ~Ticket() { close(); }
+
+  l0guard_owned_t ticket_ = {};
+  l0guard_status_t status_ = L0GUARD_OK;
+};
+
+template <l0guard_kind_t kKind>
+class Owned : public Ticket {
+ public:
+  Owned() noexcept = default;
+  L0GUARD_LOCAL Owned(l0guard_t *guard, Handle<kKind> handle) noexcept {
+    status_ = l0guard_own(guard, kKind, handle, nullptr, &ticket_);
+  }
+  L0GUARD_LOCAL Owned(l0guard_t *guard, Handle<kKind> handle, const Ticket &parent) noexcept {
+    const bool parent_closed = !parent.ticket().guard && l0guard_alive(guard);
+    status_ = parent_closed ? l0guard_status_t{L0GUARD_PARENT_CLOSED}
+                            : l0guard_own(guard, kKind, handle, &parent.ticket(), &ticket_);
+  }
+  L0GUARD_LOCAL Owned(l0guard_t *guard, Handle<kKind> handle, const l0guard_own_options_t &options) noexcept {
+    status_ = l0guard_own_with(guard, kKind, handle, &options, &ticket_);
+  }
+
+  // Null once it, or the guard, is closed.
+  Handle<kKind> get() const noexcept { return static_cast<Handle<kKind>>(l0guard_get(ticket_)); }
+  explicit operator bool() const noexcept { return get() != nullptr; }
+};
+
+template <l0guard_kind_t kKind>
+class Borrowed : public Ticket {
+ public:
+  Borrowed() noexcept = default;
+  Borrowed(l0guard_t *guard, Handle<kKind> handle) noexcept {
+    status_ = l0guard_borrow(guard, kKind, handle, &ticket_);
+  }
+
+  Handle<kKind> get() const noexcept { return static_cast<Handle<kKind>>(l0guard_get(ticket_)); }
+  l0guard_outcome_t destroy_under() noexcept { return l0guard_destroy_under(leave_to_drain()); }
+  void skip_under() noexcept { l0guard_skip_under(leave_to_drain()); }
+};
+
+// A run, bound to this thread until it ends. Without a trace it profiles nothing.
+class [[nodiscard]] Run : Scoped {
+ public:
+  explicit Run(const char *trace = nullptr) noexcept {
+    const l0guard_run_options_t options = {sizeof(l0guard_run_options_t), trace};
+    status_ = l0guard_run_begin(&options, &run_);
+    // After a failure, this scope's spans must not go to the run outside it.
+    if (!run_) outer_ = l0guard_run_adopt(nullptr);
+  }
+  ~Run() { static_cast<void>(end()); }
+
+  // Stays valid after this object has gone.
+  operator l0guard_run_t *() const noexcept { return run_; }
+  l0guard_status_t status() const noexcept { return status_; }
+  uint64_t dropped() const noexcept { return l0guard_run_dropped(run_); }
+  l0guard_status_t flush() const noexcept { return l0guard_run_flush(run_); }
+
+  // Call it to hear of a full disk.
+  [[nodiscard]] l0guard_status_t end() noexcept {
+    if (outer_) l0guard_run_adopt(std::exchange(outer_, nullptr));
+    return run_ ? l0guard_run_end(run_) : status_;
+  }
+
+  uint32_t track(std::string_view name) const noexcept { return l0guard_run_track(run_, text(name), name.size()); }
+
+  l0guard_status_t record(std::string_view name, uint64_t from, uint64_t to, uint32_t on_track = 0) const noexcept {
+    return l0guard_run_record(run_, text(name), name.size(), from, to, on_track);
+  }
+
+ private:
+  static const char *text(std::string_view name) noexcept { return name.empty() ? "" : name.data(); }
+
+  l0guard_run_t *run_ = nullptr;
+  l0guard_run_t *outer_ = nullptr;
+  l0guard_status_t status_;
+};
+
+// Binds this thread to a run for a scope.
+class [[nodiscard]] Adopt : Scoped {
+ public:
+  explicit Adopt(l0guard_run_t *run) noexcept : before_(l0guard_run_adopt(run)) {}
+  ~Adopt() { l0guard_run_adopt(before_); }
+
+ private:
+  l0guard_run_t *before_;
+};
+
+// Times a scope in this thread's run. The name must outlive it.
+class [[nodiscard]] Span : Scoped {
+ public:
+  explicit Span(const char *name) noexcept { l0guard_span_begin(&span_, name); }
+  ~Span() { l0guard_span_end(&span_); }
+
+ private:
+  l0guard_span_t span_;
+};
+
+}  // namespace l0guard
+
+#endif

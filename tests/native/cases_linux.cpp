@@ -1,0 +1,163 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <fstream>
+#include <l0guard/l0guard.hpp>
+#include <string>
+
+#include "cases.hpp"
+
+namespace {
+
+l0guard_t *guard;
+
+// From now on, this thread and its new threads get EPERM from the system call.
+void refuse(uint32_t system_call) {
+  sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const sock_fprog program = {4, filter};
+  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
+std::string mappings_of_loader() {
+  std::ifstream maps("/proc/self/maps");
+  std::string found;
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find("libze_loader") != std::string::npos) found += line;
+  }
+  return found;
+}
+
+void unload_under_a_slow_destroy() {
+  const Runtime runtime;
+  make(guard, L0GUARD_KIND_FENCE);
+  runtime.slow("zeEventDestroy", 200000);
+  std::thread worker([event = runtime.create(L0GUARD_KIND_EVENT)] { destroy_event(guard, event); });
+  runtime.await_slow_call();
+  runtime.unload();
+  worker.join();
+  CHECK(counted(guard, 2, 0));
+}
+
+}  // namespace
+
+CASE(the_hook_leaves_the_protection_as_it_was) {
+  Runtime::load();
+  const std::string before = mappings_of_loader();
+  CHECK(state(attach()).signals & L0GUARD_SIGNAL_HOOK);
+  CHECK(!before.empty() && mappings_of_loader() == before);
+}
+
+CASE(membarrier_refused) {
+  refuse(SYS_membarrier);
+  Runtime::load();
+  guard = attach();
+  CHECK(!state(guard).asymmetric_fence);
+  unload_under_a_slow_destroy();
+}
+
+CASE(membarrier_refused_after_attach) {
+  Runtime::load();
+  guard = attach();
+  refuse(SYS_membarrier);
+  unload_under_a_slow_destroy();
+}
+
+CASE(mprotect_refused) {
+  const Runtime runtime = Runtime::load();
+  l0guard_set_log_level(L0GUARD_LOG_OFF);
+  refuse(SYS_mprotect);
+  guard = attach();
+  CHECK(state(guard).policy == L0GUARD_POLICY_HOLD && !(state(guard).signals & L0GUARD_SIGNAL_HOOK));
+  make(guard, L0GUARD_KIND_EVENT);
+  harness::unload(runtime.loader);
+  CHECK(l0guard_alive(guard) && l0guard_detach(guard) == L0GUARD_OK && counted(guard, 1, 0));
+}
+
+CASE(an_unload_inside_a_section_refuses_nested_calls) {
+  const Runtime runtime = Runtime::load();
+  guard = attach();
+  void *event = runtime.create(L0GUARD_KIND_EVENT);
+  CHECK(l0guard_enter(guard));
+  runtime.unload();
+  CHECK(destroy_event(guard, event) == L0GUARD_SKIPPED && l0guard_leave(guard) == L0GUARD_OK);
+}
+
+CASE(attach_in_a_finaliser_of_an_unload_gives_a_closed_guard) {
+  const Runtime runtime = Runtime::load();
+  l0guard_on_drain(attach(), [](void *) { guard = attach(); }, nullptr);
+  runtime.unload();
+  CHECK(state(guard).reason == L0GUARD_REASON_UNLOAD);
+}
+
+CASE(entering_works_in_a_key_destructor) {
+  Runtime::load();
+  guard = attach();
+  CHECK(l0guard_enter(guard) && l0guard_leave(guard) == L0GUARD_OK);  // the library's key is now the older
+  pthread_key_t key = 0;
+  pthread_key_create(&key, [](void *event) { destroy_event(guard, event); });
+  std::thread([&] {
+    CHECK(l0guard_enter(guard) && pthread_setspecific(key, Runtime().create(L0GUARD_KIND_EVENT)) == 0);
+  }).join();
+  CHECK(l0guard_detach(guard) == L0GUARD_OK && counted(guard, 1, 0));
+}
+
+CASE(a_forked_child_may_attach_anew) {
+  Runtime::load();
+  guard = attach();
+  static l0guard_gate_t *gate;
+  l0guard_gate_create(&gate);
+  const Occupant in_guard(guard);
+  const Occupant in_gate(gate);
+  CHECK(harness::in_forked_child([] {
+          CHECK(state(guard).reason == L0GUARD_REASON_FORK && l0guard_gate_close(gate, kForever) == L0GUARD_OK);
+          l0guard_t *fresh = attach();
+          make(fresh, L0GUARD_KIND_EVENT);
+          CHECK(l0guard_detach(fresh) == L0GUARD_OK && counted(fresh, 1, 0));
+        }) == 0);
+}
+
+// Most signals land while the guard's lock, or the trace's, is held.
+ENDING(exit_in_a_signal_handler) {
+  Runtime::load();
+  const l0guard_owned_t held = make(attach(), L0GUARD_KIND_EVENT);
+  const l0guard::Run run("/dev/null");
+  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do this
+  ualarm(2000, 0);
+  while (variant == "guard") l0guard_get(held);
+  for (;; run.flush()) run.record("work", 0, 0);
+}
+
+// With this many forks, the worker is holding each of the locks in some of them.
+ENDING(fork_while_another_thread_holds_locks) {
+  Runtime::load();
+  guard = attach();
+  static const l0guard_owned_t held = make(guard, L0GUARD_KIND_EVENT);
+  static l0guard::Run run("/dev/null");
+  std::atomic<bool> done{false};
+  std::thread worker([&] {
+    const l0guard::Adopt adopt(run);
+    for (int round = 0; !done; ++round) {
+      l0guard_get(held);
+      if (round % 16 == 0) run.record("work", 0, 0), run.flush();
+      if (round % 16 == 0 && round < 4000000) l0guard_rearm(guard);
+    }
+  });
+  for (int i = 0; i < 100; ++i) {
+    CHECK(harness::in_forked_child([] {
+            CHECK(l0guard_release(held).status == L0GUARD_SKIPPED && !l0guard_get(held) && counted(guard, 0, 1));
+            CHECK(run.record("child", 0, 0) == L0GUARD_CLOSED && l0guard_detach(attach()) == L0GUARD_OK);
+            harness::exit_process();
+          }) == 0);
+  }
+  done = true;
+  worker.join();
+}

@@ -1,0 +1,73 @@
+#include <windows.h>
+
+#include "cases.hpp"
+
+namespace {
+
+l0guard_owned_t held;
+
+// Stops the worker at a moment when it has the guard's lock, which shows in that a second thread blocks.
+void freeze_holding_the_lock(harness::Thread worker) {
+  const auto thread = reinterpret_cast<HANDLE>(worker);
+  for (;;) {
+    CONTEXT context = {};
+    context.ContextFlags = CONTEXT_CONTROL;
+    SuspendThread(thread);
+    GetThreadContext(thread, &context);  // returns once it has really stopped
+    const harness::Thread probe = harness::start_thread([] { l0guard_get(held); });
+    if (WaitForSingleObject(reinterpret_cast<HANDLE>(probe), 500) == WAIT_TIMEOUT) return;
+    harness::join(probe);
+    ResumeThread(thread);
+    Sleep(1);
+  }
+}
+
+}  // namespace
+
+CASE(the_signals_of_windows_are_armed) {
+  Runtime::load();
+  const l0guard_state_t now = state(attach());
+  const uint32_t wanted = L0GUARD_SIGNAL_EXIT | L0GUARD_SIGNAL_UNLOAD_NOTICE | L0GUARD_SIGNAL_PROCESS_DETACH;
+  CHECK((now.signals & wanted) == wanted && now.policy == L0GUARD_POLICY_WATCH);
+  const bool wine = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != nullptr;
+  CHECK((now.asymmetric_fence == 0) == wine);
+}
+
+CASE(a_terminated_thread_is_not_waited_for) {
+  static l0guard_gate_t *gate;
+  static std::atomic<bool> inside;
+  l0guard_gate_create(&gate);
+  const harness::Thread worker = harness::start_thread([] {
+    inside = l0guard_gate_enter(gate) != 0;
+    Sleep(INFINITE);
+  });
+  await(inside);
+  TerminateThread(reinterpret_cast<HANDLE>(worker), 0);
+  CHECK(l0guard_gate_close(gate, kForever) == L0GUARD_OK);
+}
+
+CASE(a_section_keeps_the_loader_until_it_ends) {
+  const Runtime runtime = Runtime::load();
+  l0guard_t *guard = attach();
+  void *event = runtime.create(L0GUARD_KIND_EVENT);
+  CHECK(l0guard_enter(guard));
+  harness::unload(runtime.loader);
+  CHECK(destroy_event(guard, event) == L0GUARD_OK && l0guard_leave(guard) == L0GUARD_OK);
+  CHECK(!harness::find_loaded(harness::kLoaderName) && state(guard).reason == L0GUARD_REASON_UNLOAD);
+}
+
+CASE(attach_is_legal_in_dllmain) {
+  Runtime::load();
+  SetEnvironmentVariableW(L"START_AT_LOAD", L"1");
+  for (const char *stem : {"client", "client_static"}) CHECK(Library(stem).call("is_alive"));
+}
+
+ENDING(exit_kills_a_worker_that_holds_the_lock) {
+  Runtime::load();
+  held = make(attach(), L0GUARD_KIND_EVENT);
+  harness::find<void(l0guard_owned_t)>(Library("client").handle, "stop_at_unload")(held);
+  freeze_holding_the_lock(harness::start_thread([] {
+    for (;;) l0guard_get(held);
+  }));
+  harness::exit_process();
+}

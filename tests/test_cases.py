@@ -1,0 +1,33 @@
+"""The native cases that judge themselves, plain and under the sanitizers."""
+
+import re
+
+import pytest
+from builds import FLAVOURS, SANITIZER_OPTIONS
+from support import ROOT, WINDOWS, assert_clean, lines, linux_only, on_build, run
+
+from l0guard._files import program
+
+OTHER_OS = "cases_linux.cpp" if WINDOWS else "cases_windows.cpp"
+CASES = [
+    name
+    for source in sorted((ROOT / "tests" / "native").glob("cases_*.cpp"))
+    if source.name != OTHER_OS
+    for name in re.findall(r"^CASE\((\w+)\)", source.read_text(), re.MULTILINE)
+]
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("flavour", FLAVOURS)
+def test_case(builds, l0guard_rig, flavour, case):
+    folder = builds.native(flavour)
+    result = run([program(folder, "cases"), case], on_build(l0guard_rig, folder), L0GUARD_LOG="", **SANITIZER_OPTIONS)
+    assert_clean(result)
+    assert lines(result) == ["returned"]
+
+
+@linux_only
+def test_every_allocation_may_fail(native, l0guard_rig):
+    result = run([native / "no_memory"], on_build(l0guard_rig, native))
+    assert_clean(result)
+    assert int(result.ending.stdout) > 20  # so allocations really failed
