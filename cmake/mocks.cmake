@@ -6,11 +6,13 @@ add_library(l0guard_mock_loader SHARED src/mock/loader.cpp src/mock/tracing.cpp)
 add_library(l0guard_mock_driver MODULE src/mock/driver.cpp src/mock/objects.cpp src/mock/tables.cpp src/core/kinds.cpp)
 add_library(l0guard_scenes SHARED src/scenes/stage.cpp src/scenes/steps.cpp)
 add_library(l0guard_scene_stopper MODULE src/scenes/stopper.cpp)
+add_library(l0guard_scene_notes MODULE src/scenes/notes.cpp)
 add_library(l0guard_scene_client MODULE src/scenes/client.cpp)
 add_executable(l0guard_stage src/scenes/main.cpp)
 
 set(l0guard_mock_targets
-  l0guard_mock_loader l0guard_mock_driver l0guard_scenes l0guard_scene_stopper l0guard_scene_client l0guard_stage)
+  l0guard_mock_loader l0guard_mock_driver l0guard_scenes
+  l0guard_scene_stopper l0guard_scene_notes l0guard_scene_client l0guard_stage)
 foreach(target ${l0guard_mock_targets})
   l0guard_injected_flags(${target})
   target_link_libraries(${target} PRIVATE l0guard_harness)

@@ -83,7 +83,8 @@ def on_build(rig, folder):
 
 def assert_clean(result):
     """The process ended well, said nothing, and made no bad call."""
-    assert (result.ending.code, result.stderr, result.journal.bad_calls) == (0, "", []), result.ending.stdout
+    found = (result.ending.code, result.stderr, result.journal.bad_calls)
+    assert found == (0, "", []), f"{found}\n{result.ending.stdout}"
 
 
 def lines(result):

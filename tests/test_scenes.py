@@ -125,9 +125,11 @@ def test_a_driver_that_is_mapped_before_its_loader(l0guard_rig):
 def test_under_a_ucrt_host(native, l0guard_scene, way, tmp_path):
     if not (native / "stage_ucrt.exe").exists():
         pytest.skip("with MSVC, the stage itself is a UCRT host")
-    folder = shutil.copytree(native, tmp_path / "mock", ignore=shutil.ignore_patterns("cases*", "stress*", "etw*"))
-    shutil.copy(native.parent / "l0guard.dll", tmp_path)
-    shutil.copy(native / "stage_ucrt.exe", folder / "l0guard_stage.exe")
+    folder = tmp_path / "mock"
+    folder.mkdir()
+    for library in (*native.glob("*l0guard*.dll"), native / "ze_loader.dll", native.parent / "l0guard.dll"):
+        shutil.copyfile(library, folder / library.name)
+    shutil.copyfile(native / "stage_ucrt.exe", folder / "l0guard_stage.exe")
     assert b"msvcrt.dll" not in (folder / "l0guard_stage.exe").read_bytes()
     assert_guarded(play(l0guard_scene.name, Tracer.demo(way), on_build(l0guard_scene.rig, folder)), way)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import ctypes
 import importlib
 import os
 import sys
@@ -13,9 +14,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .. import _files
 from . import libraries
-from .journal import note
 from .runtime import Runtime
+
+_notes = ctypes.CDLL(str(_files.library(_files.MOCKS, "l0guard_scene_notes")))
+
+
+def note(what: str) -> None:
+    _notes.l0guard_scene_note(what.encode())
 
 
 def give_up(what: str, detail: str) -> NoReturn:

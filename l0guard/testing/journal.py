@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,9 +91,3 @@ class Journal:
             if line.effect == "note" and line.function == note:
                 return Journal(self.lines[index + 1 :])
         return Journal(())
-
-
-def note(text: str) -> None:
-    """Adds a note to the journal of this process."""
-    with open(os.environ["L0GUARD_MOCK_JOURNAL"], "ab", buffering=0) as file:
-        file.write(f"{os.getpid()} {text} note - ok 0x0 0x0 0x0\n".encode())

@@ -59,17 +59,21 @@ class Result:
         return _SUMMARY.sub("", self.ending.stderr)
 
     @property
+    def summaries(self) -> list[tuple[str, Counter[str]]]:
+        """For each guard, why it closed and its counts: "destroyed", "skipped", "failed" and "skipped.REASON"."""
+        return [
+            (reason, Counter({name: int(count) for name, count in re.findall(r"([\w.]+)=(\d+)\b", fields)}))
+            for reason, fields in _SUMMARY.findall(self.ending.stderr)
+        ]
+
+    @property
     def reasons(self) -> list[str]:
-        """Why each guard closed."""
-        return [reason for reason, _ in _SUMMARY.findall(self.ending.stderr)]
+        return [reason for reason, _ in self.summaries]
 
     @property
     def counts(self) -> Counter[str]:
-        """The guards' own counts, summed: "destroyed", "skipped", "failed" and "skipped.REASON"."""
-        total: Counter[str] = Counter()
-        for _, fields in _SUMMARY.findall(self.ending.stderr):
-            total.update({name: int(count) for name, count in re.findall(r"([\w.]+)=(\d+)\b", fields)})
-        return total
+        """Of all guards."""
+        return sum((counts for _, counts in self.summaries), Counter())
 
     @cached_property
     def finding(self) -> Finding:

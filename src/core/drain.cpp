@@ -70,7 +70,6 @@ l0guard_status_t drain(Guard &guard, l0guard_reason_t reason, l0guard_finaliser_
     if (first) first(user);
     finalise_and_destroy(guard, at_exit);
     guard.finished.store(true);
-    if (has_log_sink()) summarise(guard);
   } else if (guard.is_draining_here()) {
     if (pressing) finalise_and_destroy(guard, at_exit);
     return L0GUARD_OK;
@@ -84,6 +83,7 @@ l0guard_status_t drain(Guard &guard, l0guard_reason_t reason, l0guard_finaliser_
   // A plain close waits for nobody, and a drain neither for its own thread nor for parked ones.
   if (pressing) wait_or_give_up(guard);
   stop_holding(guard, at_exit);
+  if (has_log_sink()) summarise(guard);
   return guard.timed_out.load() ? L0GUARD_TIMEOUT : L0GUARD_OK;
 }
 

@@ -80,7 +80,7 @@ void shut_down(Way way, const Runtime &runtime, uint32_t lead_us) {
       harness::sleep_us(lead_us);
       break;
     case kFork:
-      CHECK(harness::in_forked_child([] { work(1); }) == 0);
+      CHECK(harness::in_forked_child([] { work(1); }) <= 0);  // negative where there is no fork
       break;
     case kTeardown:
       runtime.tear_down();

@@ -77,6 +77,11 @@ void at_unload(void (*function)()) { on_unload.store(function); }
 bool others_are_killed() { return process_is_ending.load(); }
 
 void append(const char *path, const char *text, size_t size) {
+  // Under Wine an append is not atomic. A named mutex serves every module, and outlives a killed owner.
+  char name[64];
+  std::snprintf(name, sizeof name, "l0guard-append-%lu", GetCurrentProcessId());
+  const HANDLE mutex = CreateMutexA(nullptr, FALSE, name);
+  WaitForSingleObject(mutex, INFINITE);
   const HANDLE file = CreateFileW(Wide(path).get(), FILE_APPEND_DATA, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
                                   OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
   DWORD written = 0;
@@ -84,6 +89,8 @@ void append(const char *path, const char *text, size_t size) {
   if (!WriteFile(file, text, static_cast<DWORD>(size), &written, nullptr))
     std::fprintf(stderr, "cannot write %s\n", path);
   CloseHandle(file);
+  ReleaseMutex(mutex);
+  CloseHandle(mutex);
 }
 
 uint32_t process_id() { return GetCurrentProcessId(); }

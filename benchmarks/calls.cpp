@@ -1,0 +1,83 @@
+// One destroy into an empty driver, behind each kind of check; and spans.
+#include <dlfcn.h>
+#include <l0guard/ze.h>
+
+#define _LGPL_SOURCE  // NOLINT(bugprone-reserved-identifier): makes liburcu's read side inline
+#include <urcu/urcu-memb.h>
+
+#include <l0guard/l0guard.hpp>
+#include <shared_mutex>
+
+#include "timing.hpp"
+
+extern "C" bool zelCheckIsLoaderInTearDown();
+
+namespace {
+
+l0guard_t *guard;
+std::atomic<bool> closed;
+std::shared_mutex mutex;
+auto *const event = reinterpret_cast<ze_event_handle_t>(16);
+
+void behind_module_check() {
+  if (void *loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+    zeEventDestroy(event);
+    dlclose(loader);
+  }
+}
+
+void behind_liburcu(long times) {
+  urcu_memb_register_thread();
+  for (long i = 0; i < times; ++i) {
+    urcu_memb_read_lock();
+    if (!closed.load(std::memory_order_relaxed)) zeEventDestroy(event);
+    urcu_memb_read_unlock();
+  }
+  urcu_memb_unregister_thread();
+}
+
+void time_spans(int threads) {
+  l0guard::Run run("spans.json");
+  l0guard::Run unwritten("/dev/null");
+  const auto spans_in = [](l0guard_run_t *target) {
+    return [target](long times) {
+      const l0guard::Adopt adopt(target);
+      for (long i = 0; i < times; ++i) const l0guard::Span span("zeEventDestroy");
+    };
+  };
+  compare({entrant("two clock reads", [] { l0guard_now(), l0guard_now(); }),
+           {"span, profiling on", spans_in(run)},
+           {"span, written to /dev/null", spans_in(unwritten)}},
+          threads, 200000, 15);
+  require(run.end() == L0GUARD_OK && run.dropped() == 0, "every span was written");
+}
+
+}  // namespace
+
+int main() {
+  require(zeInit(0) == ZE_RESULT_SUCCESS && l0guard_attach(nullptr, &guard) == L0GUARD_OK, "attached");
+  for (const int threads : {1, 2}) {
+    compare({entrant("unguarded", [] { zeEventDestroy(event); }),
+             entrant("zelCheckIsLoaderInTearDown",
+                     [] {
+                       if (!zelCheckIsLoaderInTearDown()) zeEventDestroy(event);
+                     }),
+             entrant("l0guard drop-in", [] { l0guard_zeEventDestroy(guard, event); }),
+             entrant("l0guard section",
+                     [] {
+                       if (const l0guard::Section section{guard}) zeEventDestroy(event);
+                     }),
+             {"liburcu", behind_liburcu},
+             entrant("std::shared_mutex",
+                     [] {
+                       const std::shared_lock lock(mutex);
+                       if (!closed.load(std::memory_order_relaxed)) zeEventDestroy(event);
+                     }),
+             entrant("span, profiling off", [] { const l0guard::Span span("zeEventDestroy"); })},
+            threads, 1000000, 31);
+    compare({entrant("module check", behind_module_check)}, threads, 50000, 9);
+    time_spans(threads);
+  }
+  const l0guard_counts_t counts = l0guard::Guard(guard).counts();
+  require(counts.destroyed > 0 && counts.skipped + counts.failed == 0, "every drop-in reached the driver");
+}

@@ -1,0 +1,37 @@
+"""`close()` of an owned handle, beside an unguarded destroy through ctypes. run.py runs it."""
+
+import ctypes
+import statistics
+import sys
+import time
+
+import l0guard
+
+COUNT = 20_000
+
+
+def main() -> None:
+    loader = ctypes.CDLL(sys.argv[1])
+    destroy = loader.zeEventDestroy
+    destroy.argtypes = [ctypes.c_void_p]
+    assert loader.zeInit(0) == 0
+    guard = l0guard.attach(loader)
+    handles = list(range(128, 128 * (COUNT + 1), 128))
+    closing, destroying = [], []
+    for _ in range(31):
+        owned = [guard.own("event", handle) for handle in handles]
+        begin = time.perf_counter_ns()
+        for each in owned:
+            each.close()
+        middle = time.perf_counter_ns()
+        for handle in handles:
+            destroy(handle)
+        closing.append(middle - begin)
+        destroying.append(time.perf_counter_ns() - middle)
+    assert guard.counts().destroyed == 31 * COUNT
+    print(f"ctypes\t1\t{statistics.median(destroying) / COUNT}")
+    print(f"close()\t1\t{statistics.median(closing) / COUNT}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Builds the benchmarks against the installed package, runs them, and prints the tables of docs/figures.md."""
+
+import argparse
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from l0guard.testing import MissingTier, Rig
+from l0guard.testing.rigs import rig_for
+
+HERE = Path(__file__).resolve().parent
+Figures = dict[tuple[str, int], float]
+
+
+def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
+    flags = shlex.split(subprocess.check_output([sys.executable, "-m", "l0guard", "flags"], text=True))
+    link = [*flags, str(rig.loader), f"-Wl,-rpath,{rig.loader.parent}", "-pthread", "-ldl", *libraries]
+    link.append("-Wl,--allow-shlib-undefined")  # the loader may need a newer libstdc++ than the compiler's
+    # Aligned loops, so that where each happens to lie does not decide a difference of a few cycles.
+    options = ["-std=c++17", "-O2", "-falign-loops=64", "-falign-functions=64"]
+    subprocess.run(["c++", *options, HERE / f"{name}.cpp", "-o", folder / name, *link], check=True)
+    return folder / name
+
+
+def measure(rig: Rig, folder: Path, *command: str | Path) -> Figures:
+    environment = {**rig.environment(), "L0GUARD_MOCK_EMPTY": "1"}
+    # The rig's heap poisoning would slow the driver, and so flatter the guard.
+    for name in ("MALLOC_PERTURB_", "GLIBC_TUNABLES"):
+        environment.pop(name, None)
+    output = subprocess.check_output(command, env=environment, cwd=folder, text=True, timeout=300)
+    rows = (line.split("\t") for line in output.splitlines() if "\t" in line)
+    return {(name, int(column)): float(value) for name, column, value in rows}
+
+
+def table(title: str, heading: list[str], rows: list[list[str]]) -> None:
+    print(f"\n{title}\n")
+    for cells in (heading, ["---"] * len(heading), *rows):
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def against(title: str, figures: Figures, names: list[str], baseline: str) -> None:
+    counts = sorted({threads for _, threads in figures})
+    heading = [""] + [cell for threads in counts for cell in (f"ns, {threads} thread{'s' * (threads > 1)}", "ratio")]
+    rows = [
+        [name]
+        + [
+            cell
+            for n in counts
+            for cell in (f"{figures[name, n]:.2f}", f"{figures[name, n] / figures[baseline, n]:.3f}")
+        ]
+        for name in names
+    ]
+    table(title, heading, rows)
+
+
+def calls(rig: Rig, folder: Path) -> None:
+    figures = measure(rig, folder, build("calls", rig, folder, "-lurcu-memb", "-lurcu-common"))
+    checks = [
+        "zelCheckIsLoaderInTearDown",
+        "l0guard drop-in",
+        "l0guard section",
+        "liburcu",
+        "std::shared_mutex",
+        "module check",
+    ]
+    against(f"A destroy through {rig}", figures, ["unguarded", *checks], checks[0])
+    against("A span with profiling off", figures, ["l0guard drop-in", "span, profiling off"], "l0guard drop-in")
+    spans = ["two clock reads", "span, profiling on", "span, written to /dev/null"]
+    against("A span with profiling on", figures, spans, spans[0])
+
+
+def driver(rig: Rig, folder: Path) -> None:
+    try:
+        intel = rig_for("gpu")
+    except MissingTier:
+        intel = rig_for("simulation")
+    figures = measure(intel, folder, build("driver", intel, folder))
+    against(f"A create and destroy on {intel}", figures, ["unguarded", "l0guard drop-in"], "unguarded")
+
+
+def close(rig: Rig, folder: Path) -> None:
+    figures = measure(rig, folder, sys.executable, HERE / "close.py", rig.loader)
+    against(f"From Python {sys.version.split()[0]}", figures, ["ctypes", "close()"], "ctypes")
+
+
+def owned(rig: Rig, folder: Path) -> None:
+    program, sizes = build("owned", rig, folder), (100_000, 1_000_000)
+    rows = []
+    for shape in ("wide", "deep"):
+        rounds = [[measure(rig, folder, program, shape, str(size)) for size in sizes] for _ in range(11)]
+        for name in ("own", "release", "drain", "bytes"):
+            small, large = (statistics.median(runs[i][name, 0] for runs in rounds) for i in range(2))
+            label = f"{shape}: {name}" + (", ns" if name != "bytes" else "")
+            rows.append([label, f"{small / sizes[0]:.1f}", f"{large / sizes[1]:.1f}", f"{large / small:.1f}"])
+    table("Owned handles", ["for each handle", "of 100,000", "of 1,000,000", "ratio of totals"], rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (calls, driver, close, owned)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("loader", help="a real loader that has zelCheckIsLoaderInTearDown (1.21.9 or later)")
+    parser.add_argument("--only", choices=parts)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, part in parts.items():
+            try:
+                if options.only in (None, name):
+                    part(rig_for("loader", options.loader), Path(folder))
+            except MissingTier as error:
+                sys.exit(f"{name}: {error}")
+
+
+if __name__ == "__main__":
+    main()
