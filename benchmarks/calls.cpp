@@ -48,7 +48,7 @@ void time_spans(int threads) {
   compare({entrant("two clock reads", [] { l0guard_now(), l0guard_now(); }),
            {"span, profiling on", spans_in(run)},
            {"span, written to /dev/null", spans_in(unwritten)}},
-          threads, 200000, 15);
+          threads, 100000, 61);
   require(run.end() == L0GUARD_OK && run.dropped() == 0, "every span was written");
 }
 
@@ -74,7 +74,7 @@ int main() {
                        if (!closed.load(std::memory_order_relaxed)) zeEventDestroy(event);
                      }),
              entrant("span, profiling off", [] { const l0guard::Span span("zeEventDestroy"); })},
-            threads, 1000000, 31);
+            threads, 300000, 201);
     compare({entrant("module check", behind_module_check)}, threads, 50000, 9);
     time_spans(threads);
   }

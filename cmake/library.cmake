@@ -25,6 +25,13 @@ foreach(target l0guard l0guard_static)
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
 
+# A release goes through half a dozen small files. The static library stays plain, for any linker to read.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT l0guard_has_ipo LANGUAGES C CXX)
+if(l0guard_has_ipo AND NOT WIN32)
+  set_target_properties(l0guard PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
 target_compile_definitions(l0guard PRIVATE L0GUARD_BUILDING)
 target_compile_definitions(l0guard_static PUBLIC L0GUARD_STATIC)
 set_target_properties(l0guard_static PROPERTIES EXPORT_NAME static)

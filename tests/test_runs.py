@@ -124,10 +124,14 @@ def test_destroys_skips_failures_and_log_lines_are_in_the_run(tmp_path, l0guard_
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
-@given(st.text(), st.integers(0, 2**63), st.integers(0, 2**63 - 1))
+@given(
+    st.text() | st.text(st.characters(max_codepoint=0x80), min_size=7), st.integers(0, 2**63), st.integers(0, 2**63 - 1)
+)
 @example('"\\\n\0\x7f\u2028%s\N{ROCKET}', 0, 0)
 @example("\udc80 \ud800", 999, 1000)
 @example("\1" * 200_000, 1, 1)
+@example('plain for eight bytes, then \\ and "', 10**9, 9999)
+@example('12345678"', 2 * 10**9 - 1, 10_000)
 def test_names_and_times_round_trip(tmp_path_factory, name, begin, length):
     path = tmp_path_factory.getbasetemp() / "r\N{LATIN SMALL LETTER U WITH DIAERESIS}n.json"
     with Run(trace=path) as profiled:
@@ -140,10 +144,10 @@ def test_names_and_times_round_trip(tmp_path_factory, name, begin, length):
 
 def test_a_long_run_is_written_as_it_goes(tmp_path):
     with Run(trace=tmp_path / "run") as profiled:
-        for _ in range(20_000):
+        for _ in range(50_000):
             profiled.record("name", 0, 1)
-        assert len(l0guard.read_trace(tmp_path / "run")) > 18_000  # all but one buffer
-    assert len(names(tmp_path / "run")) == 20_000
+        assert len(l0guard.read_trace(tmp_path / "run")) > 35_000  # all but one buffer
+    assert len(names(tmp_path / "run")) == 50_000
 
 
 def test_bad_runs(tmp_path):

@@ -39,6 +39,7 @@ void count_destroyed(Guard &guard, Slot &slot, l0guard_kind_t kind) {
   if (slot.tally_guard != &guard) {
     slot.tally = find_or_add(guard.counts.tallies, slot);
     slot.tally_guard = slot.tally ? &guard : nullptr;
+    choose_quick_path(slot);
   }
   if (slot.tally) {
     add_alone(slot.tally->destroyed[kind], 1);

@@ -83,7 +83,13 @@ L0GUARD_NOINLINE l0guard_outcome_t destroy_slowly(Guard *guard, l0guard_kind_t k
   return count_result(*guard, visit.slot(), kind, invoke(function, kKinds[kind].shape, handle, arguments));
 }
 
-L0GUARD_NOINLINE l0guard_outcome_t count_slowly(Guard &guard, Slot &slot, l0guard_kind_t kind, uint32_t result) {
+// The quick path keeps only the slot and the count across its call. The guard and the kind follow from
+// them, at less cost than saving two more registers on every call.
+L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const std::atomic<uint64_t> *count,
+                                                       uint32_t result) {
+  static_assert(offsetof(Guard, gate) == 0);
+  Guard &guard = *reinterpret_cast<Guard *>(const_cast<Gate *>(slot.calling.load(kRelaxed)));
+  const auto kind = static_cast<l0guard_kind_t>(count - find_or_add(guard.counts.tallies, slot)->destroyed);
   const l0guard_outcome_t outcome = count_result(guard, slot, kind, result);
   Gate::leave_quickly(slot);
   return outcome;
@@ -91,19 +97,22 @@ L0GUARD_NOINLINE l0guard_outcome_t count_slowly(Guard &guard, Slot &slot, l0guar
 
 }  // namespace
 
-// The hot path: no lock, no read-modify-write, and no call but the loader's.
+// The quick path: no lock, no read-modify-write, and no call but the loader's.
 l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                   const l0guard_arguments_t *arguments) {
+  if (!L0GUARD_LIKELY(handle)) return destroy_slowly(guard, kind, handle, arguments);
   Slot *slot = find_slot();
-  if (!L0GUARD_LIKELY(slot && guard && handle && is_kind(kind) && guard->quick[kind] &&
-                      guard->gate.enter_quickly(*slot))) {
-    return destroy_slowly(guard, kind, handle, arguments);
+  if (L0GUARD_LIKELY(slot && slot->quick_for == quick_tag(guard)) && L0GUARD_LIKELY(is_kind(kind))) {
+    const auto index = static_cast<unsigned>(kind);
+    const HandleFunction function = guard->quick[index];
+    std::atomic<uint64_t> *count = &slot->tally->destroyed[index];
+    if (L0GUARD_LIKELY(function) && L0GUARD_LIKELY(guard->gate.enter_quickly(*slot))) {
+      const uint32_t result = function(handle);
+      if (!L0GUARD_LIKELY(result == kZeSuccess)) return count_quick_failure(*slot, count, result);
+      add_alone(*count, 1);
+      Gate::leave_quickly(*slot);
+      return {L0GUARD_OK, kZeSuccess};
+    }
   }
-  const uint32_t result = guard->quick[kind](handle);
-  if (!L0GUARD_LIKELY(result == kZeSuccess && slot->tally_guard == guard && !slot->recorder)) {
-    return count_slowly(*guard, *slot, kind, result);
-  }
-  add_alone(slot->tally->destroyed[kind], 1);
-  Gate::leave_quickly(*slot);
-  return {L0GUARD_OK, kZeSuccess};
+  return destroy_slowly(guard, kind, handle, arguments);
 }

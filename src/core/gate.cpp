@@ -60,7 +60,7 @@ l0guard_status_t Gate::enter(Slot &slot, By by) {
     if (index == slot.used) ++slot.used;
     entry = &slot.entries[index];
     entry->gate.store(this, kRelease);
-    // Orders the store above before the load below, as in enter_quickly.
+    // Orders the store above before the load below, as in announce.
     if (flags & kFenced) {
       std::atomic_thread_fence(std::memory_order_seq_cst);
     } else {

@@ -21,17 +21,29 @@ class Gate {
   // The whole cost of a library call on an open gate. If it says no, ask enter.
   L0GUARD_INLINE bool enter_quickly(Slot &slot) {
     if (!L0GUARD_LIKELY(!slot.calling.load(kRelaxed))) return false;
-    slot.calling.store(this, kRelease);
-    // Orders the store above before the load below, for the compiler. For the CPU, the heavy fence in
-    // wait does. Without them the closer could miss the store while this thread misses the close.
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (L0GUARD_LIKELY(flags_.load(kRelaxed) == 0)) return true;
-    leave_quickly(slot);
-    return false;
+    return announce(slot.calling);
   }
 
   // The release orders the call's accesses before the closer sees that the thread has left.
   L0GUARD_INLINE static void leave_quickly(Slot &slot) { slot.calling.store(nullptr, kRelease); }
+
+  bool is_entered_quickly(const Slot &slot) const {
+    return slot.calling.load(kRelaxed) == this && flags_.load(kRelaxed) == 0;
+  }
+
+  // Shortcuts for a thread's only section. If they say no, ask enter or leave.
+  L0GUARD_INLINE bool enter_outermost(Slot &slot) {
+    if (!L0GUARD_LIKELY(slot.used == 0 && announce(slot.entries[0].gate))) return false;
+    slot.used = slot.depth = slot.entries[0].sections = 1;
+    return true;
+  }
+  L0GUARD_INLINE bool leave_outermost(Slot &slot) const {
+    Entry &entry = slot.entries[0];
+    if (slot.used != 1 || entry.gate.load(kRelaxed) != this || entry.sections != 1 || entry.passes != 0) return false;
+    slot.used = slot.depth = entry.sections = 0;
+    entry.gate.store(nullptr, kRelease);
+    return true;
+  }
 
   // For an owner with checks of its own before each entry.
   void forbid_quick_entry() { flags_.fetch_or(kNotQuick); }
@@ -56,6 +68,17 @@ class Gate {
 
  private:
   enum : uint32_t { kFenced = 1, kNotQuick = 2, kClosing = 4, kSealed = 8, kDeserted = 16 };
+
+  // Records in an empty place that the thread is inside, if the gate is open and needs no ordinary fence.
+  L0GUARD_INLINE bool announce(std::atomic<const Gate *> &place) {
+    place.store(this, kRelease);
+    // Orders the store above before the load below, for the compiler. For the CPU, the heavy fence in
+    // wait does. Without them the closer could miss the store while this thread misses the close.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (L0GUARD_LIKELY(flags_.load(kRelaxed) == 0)) return true;
+    place.store(nullptr, kRelease);
+    return false;
+  }
 
   bool admits(uint32_t flags, bool inside) const;
   Entry *entry_in(Slot &slot) const;

@@ -16,14 +16,8 @@ void l0guard_guard::close(l0guard_reason_t why) {
   if (first) finished.store(true);
 }
 
-bool l0guard_guard::notice_process_detach() {
-  if (!platform::process_detaching()) return false;
-  close(L0GUARD_REASON_PROCESS_DETACH);
-  return true;
-}
-
 l0guard_status_t l0guard_guard::enter(Gate::By by, Slot *&slot) {
-  if constexpr (!platform::kUnloadIsForetold) notice_process_detach();
+  notice_process_detach();
   slot = find_slot();
   if (!gate.might_admit(slot)) return L0GUARD_CLOSED;
   if (!slot) slot = claim_slot();
@@ -55,11 +49,15 @@ l0guard_status_t l0guard_try_enter(l0guard_t *guard) {
   return guard ? guard->enter(Gate::By::kSection, slot) : L0GUARD_OK;
 }
 
-int l0guard_enter(l0guard_t *guard) { return l0guard_try_enter(guard) == L0GUARD_OK; }
+int l0guard_enter(l0guard_t *guard) {
+  Slot *slot = find_slot();
+  return L0GUARD_LIKELY(slot && guard && guard->gate.enter_outermost(*slot)) || l0guard_try_enter(guard) == L0GUARD_OK;
+}
 
 l0guard_status_t l0guard_leave(l0guard_t *guard) {
   if (!guard) return L0GUARD_OK;
   Slot *slot = find_slot();
+  if (L0GUARD_LIKELY(slot && !guard->retains_per_call() && guard->gate.leave_outermost(*slot))) return L0GUARD_OK;
   return slot ? guard->leave(Gate::By::kSection, *slot) : L0GUARD_NOT_ENTERED;
 }
 

@@ -53,7 +53,11 @@ struct l0guard_guard {
   void close(l0guard_reason_t why);
 
   // Closes the guard, and returns true, if the process is detaching.
-  bool notice_process_detach();
+  bool notice_process_detach() {
+    if (!l0guard::platform::process_detaching()) return false;
+    close(L0GUARD_REASON_PROCESS_DETACH);
+    return true;
+  }
 
   bool is_draining_here() const { return !finished.load() && drainer.load() == l0guard::platform::thread_key(); }
   l0guard_reason_t leftover_reason() const { return timed_out.load() ? L0GUARD_REASON_TIMEOUT : reason.load(); }
@@ -70,9 +74,18 @@ extern std::atomic<Guard *> guards;
 // This thread inside a guard, for the length of one library call.
 class Visit {
  public:
-  explicit Visit(Guard &guard) : guard_(guard), status_(guard.enter(Gate::By::kPass, slot_)) {}
+  explicit Visit(Guard &guard)
+      : guard_(guard),
+        slot_(find_slot()),
+        quick_(slot_ && guard.gate.enter_quickly(*slot_)),
+        nested_(slot_ && !quick_ && guard.gate.is_entered_quickly(*slot_)),
+        status_(quick_ || nested_ ? L0GUARD_OK : guard.enter(Gate::By::kPass, slot_)) {}
   ~Visit() {
-    if (status_ == L0GUARD_OK) guard_.leave(Gate::By::kPass, *slot_);
+    if (quick_) {
+      Gate::leave_quickly(*slot_);
+    } else if (status_ == L0GUARD_OK && !nested_) {
+      guard_.leave(Gate::By::kPass, *slot_);
+    }
   }
   Visit(const Visit &) = delete;
   Visit &operator=(const Visit &) = delete;
@@ -87,7 +100,9 @@ class Visit {
 
  private:
   Guard &guard_;
-  Slot *slot_ = nullptr;
+  Slot *slot_;
+  bool quick_;
+  bool nested_;  // in a quick entry further up the stack, which outlasts this
   l0guard_status_t status_;
 };
 
@@ -105,7 +120,7 @@ class Lock {
 
   bool acquire() {
     if (guard_.forked.load(kRelaxed) || guard_.notice_process_detach()) return false;
-    slot_ = own_slot();
+    if (!slot_) slot_ = own_slot();
     if (slot_ && slot_->locking.load(kRelaxed) == &guard_) {
       guard_.close(L0GUARD_REASON_EXIT);
       return false;

@@ -111,8 +111,11 @@ l0guard_status_t l0guard_add_owned(l0guard_t *guard, l0guard_kind_t kind, const 
     return skip_late(*guard, node, options.parent);
   }
   if (status != L0GUARD_OK) return status;
-  // Creating the first of a kind may have built static objects in the driver.
-  if (!guard->armed_for[kind].load(kRelaxed)) guard->armed_for[kind].store(arm_exit(*guard), kRelaxed);
+  // Creating the first of a kind may have built static objects in the driver. On Windows those outlive
+  // every exit handler, and registering one during exit would block this thread, perhaps in a section.
+  if constexpr (platform::kLibrariesShareExitList) {
+    if (!guard->armed_for[kind].load(kRelaxed)) guard->armed_for[kind].store(arm_exit(*guard), kRelaxed);
+  }
   return L0GUARD_OK;
 }
 

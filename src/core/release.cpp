@@ -49,8 +49,8 @@ void keep(Table &table, uint32_t parent, l0guard_reason_t child_reason) {
 l0guard_outcome_t end_leaf(Guard &guard, Lock &lock, uint32_t &index) {
   Table &table = guard.table;
   const uint32_t leaf = index;
-  table.make_busy(leaf);
   const Node node = table[leaf];
+  table.make_busy(leaf);
   l0guard_outcome_t outcome = kDone;
   if (!node.borrowed && node.skip) {
     outcome = skip(guard, node.kind, node.skip);

@@ -15,6 +15,7 @@ void vacate(void *argument) {
   slot.locking.store(nullptr, kRelaxed);
   slot.depth = slot.used = slot.signals = 0;
   slot.recorder = nullptr;
+  choose_quick_path(slot);
   slot.run = nullptr;
   slot.buffer_run = nullptr;
   slot.key.store(0, kRelease);

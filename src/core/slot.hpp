@@ -29,6 +29,7 @@ struct Slot {
   Recorder *recorder;                 // the thread's run, if that is profiled
   const l0guard_t *tally_guard;       // the guard that this thread last counted for
   Tally *tally;
+  uintptr_t quick_for;  // see choose_quick_path
   l0guard_run_t *run;
   const l0guard_run_t *buffer_run;  // the run that this thread last wrote to
   void *buffer;
@@ -44,12 +45,19 @@ struct Slot {
   Entry entries[kEntries];
 };
 
+// A destroy may take the quick path if its thread has that guard's tally at hand and no run to mark. This
+// folds both into one comparison. The complement keeps a null guard from matching an empty slot.
+inline uintptr_t quick_tag(const l0guard_t *guard) { return ~reinterpret_cast<uintptr_t>(guard); }
+inline void choose_quick_path(Slot &slot) {
+  slot.quick_for = slot.tally_guard && !slot.recorder ? quick_tag(slot.tally_guard) : 0;
+}
+
 // A hash table of slots by thread key. The first slot of each chain is static, so most processes
 // allocate none. Slots are recycled and never freed.
 constexpr size_t kChains = 256;
 extern Slot slots[kChains];
 
-L0GUARD_INLINE Slot *chain_of(uintptr_t key) { return &slots[(uint64_t{key} * 0x9e3779b97f4a7c15U) >> 56]; }
+L0GUARD_INLINE Slot *chain_of(uintptr_t key) { return &slots[(static_cast<uint32_t>(key) * 0x9e3779b1U) >> 24]; }
 
 // This thread's slot, if it has one.
 L0GUARD_INLINE Slot *find_slot() {

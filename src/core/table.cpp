@@ -11,7 +11,7 @@ Node *Table::at(uint32_t index, uint32_t generation) {
 // Handles that are near in memory stay near in the buckets, which keeps large tables in the cache. The
 // count is odd, so that aligned handles spread.
 uint32_t &Table::bucket(const void *handle) {
-  return buckets_[(reinterpret_cast<uintptr_t>(handle) >> 4) % bucket_count_];
+  return buckets_[static_cast<uint32_t>(reinterpret_cast<uintptr_t>(handle) >> 4) % bucket_count_];
 }
 
 uint32_t Table::find(const void *handle) {

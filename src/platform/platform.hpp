@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-// From that folder, since they are on the hot path or are types: thread_key, now, Mutex, ThreadWatch,
-// kLoaderName, kUnloadIsForetold and kThreadEndIsCalled.
+// From that folder, since they are on the quick path or are types:
+//   thread_key         nonzero, and distinct among live threads
+//   now                monotonic nanoseconds
+//   process_detaching  true once the OS has killed all other threads, whatever they held, at exit
+//   Mutex, ThreadWatch, kLoaderName, kUnloadIsForetold, kLibrariesShareExitList, kThreadEndIsCalled
 #include "inline.hpp"
 
 namespace l0guard::platform {
@@ -33,9 +36,6 @@ void heavy_fence();
 
 // True from the first sign of exit that the OS gives.
 bool exiting();
-
-// True once the OS has killed all other threads, whatever they held, and is detaching libraries.
-bool process_detaching();
 
 // Adds an exit handler, newer than all that exist.
 bool at_exit(Callback handler, void *argument);

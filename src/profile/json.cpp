@@ -3,27 +3,6 @@
 namespace l0guard::profile {
 namespace {
 
-struct Triples {
-  char digits[1000][4];
-};
-
-constexpr Triples make_triples() {
-  Triples triples = {};
-  for (int i = 0; i < 1000; ++i) {
-    triples.digits[i][0] = static_cast<char>('0' + i / 100);
-    triples.digits[i][1] = static_cast<char>('0' + i / 10 % 10);
-    triples.digits[i][2] = static_cast<char>('0' + i % 10);
-  }
-  return triples;
-}
-
-constexpr Triples kTriples = make_triples();
-
-char *put_triple(char *out, uint64_t triple) {
-  std::memcpy(out, kTriples.digits[triple], 3);
-  return out + 3;
-}
-
 char *put_escape(char *out, unsigned code) {
   out = put(out, "\\u");
   for (int shift = 12; shift >= 0; shift -= 4) *out++ = "0123456789abcdef"[(code >> shift) & 15];
@@ -57,13 +36,7 @@ char *put_number(char *out, uint64_t number) {
   return out;
 }
 
-char *put_time(char *out, uint64_t nanoseconds) {
-  out = put_number(out, nanoseconds / 1000);
-  *out++ = '.';
-  return put_triple(out, nanoseconds % 1000);
-}
-
-char *put_text(char *out, const char *text, size_t length) {
+char *put_any_text(char *out, const char *text, size_t length) {
   const auto *bytes = reinterpret_cast<const unsigned char *>(text);
   for (size_t i = 0; i < length;) {
     const unsigned char byte = bytes[i];

@@ -13,6 +13,7 @@ std::atomic<l0guard_run *> runs;
 void bind(Slot &slot, l0guard_run *run) {
   slot.run = run;
   slot.recorder = run && run->profiled ? run : nullptr;
+  choose_quick_path(slot);
 }
 
 l0guard_status_t end(l0guard_run &run) {

@@ -1,5 +1,6 @@
 // The events of a run: spans, marks and the names of tracks.
 #include <cerrno>
+#include <utility>
 
 #include "profile/run.hpp"
 
@@ -13,57 +14,95 @@ namespace {
 constexpr uint32_t kFirstTrack = 1U << 30;
 constexpr uint64_t kFlushEvery = 1000000000;
 
-// Calls `use` with this thread's buffer, inside the run's gate.
-template <class Use>
-L0GUARD_INLINE bool with_buffer(l0guard_run &run, Use use) {
-  const Pass pass(run.gate);
-  if (!pass) return false;
+// The most that an event has besides its name.
+constexpr size_t kMaxRest = 256;
+
+// This thread's buffer. Null if the run has ended, or memory is short.
+L0GUARD_INLINE Buffer *buffer_in(l0guard_run &run, const Pass &pass) {
+  if (!L0GUARD_LIKELY(static_cast<bool>(pass))) return nullptr;
   Slot &slot = pass.slot();
-  if (slot.buffer_run != &run) {
+  if (!L0GUARD_LIKELY(slot.buffer_run == &run)) {
     slot.buffer = run.trace.buffer_of(slot);
     slot.buffer_run = slot.buffer ? &run : nullptr;
-    if (!slot.buffer) return false;
   }
-  use(*static_cast<Buffer *>(slot.buffer));
-  return true;
+  return static_cast<Buffer *>(slot.buffer);
 }
 
-// `fields` writes what lies between the ids and the closing brace.
-template <class Fields>
-L0GUARD_INLINE bool add_event(l0guard_run &run, const char *name, size_t length, uint32_t track, uint64_t time,
-                              Fields fields) {
-  if (length == L0GUARD_TERMINATED) length = std::strlen(name);
-  const bool added = with_buffer(run, [&](Buffer &buffer) {
-    run.trace.add(buffer, ",{\"name\":\"", name, length, [&](char *out) {
-      *out++ = '"';
-      if (track == 0) {
-        std::memcpy(out, buffer.ids, Buffer::kIdsSize);
-        out += buffer.ids_length;
-      } else {
-        out = put_number(put(out, ",\"pid\":"), platform::process_id());
-        out = put_number(put(out, ",\"tid\":"), track);
-      }
-      return put(fields(out), "}\n");
-    });
-    // So that a process that is killed loses little, however slowly the buffer fills.
-    if (time > buffer.flushed_at + kFlushEvery && platform::now() > buffer.flushed_at + kFlushEvery) {
-      run.trace.flush(buffer, false);
+char *put_track(char *out, uint32_t track) {
+  out = put_number(put(out, ",\"pid\":"), platform::process_id());
+  return put_number(put(out, ",\"tid\":"), track);
+}
+
+// One event, written inside the run's gate. If there is no room for it, it is false, and counted as dropped.
+class Event {
+ public:
+  L0GUARD_INLINE Event(l0guard_run &run, const char *name, size_t length)
+      : pass_(run.gate),
+        trace_(run.trace),
+        buffer_(buffer_in(run, pass_)),
+        name_(name),
+        length_(length == L0GUARD_TERMINATED ? std::strlen(name) : length),
+        begin_(buffer_ ? trace_.reserve(*buffer_, length_ * kMaxEscaped + kMaxRest) : nullptr) {
+    if (!L0GUARD_LIKELY(begin_)) trace_.drop(1);
+  }
+
+  explicit operator bool() const { return begin_ != nullptr; }
+
+  // Begins it with the name, the track, the phase and the time.
+  template <size_t kSize>
+  L0GUARD_INLINE char *open(uint32_t track, const char (&phase_and_key)[kSize], uint64_t time) {
+    char *out = put_text(put(begin_, ",{\"name\":\""), name_, length_);
+    if (L0GUARD_LIKELY(track == 0)) {
+      std::memcpy(out, buffer_->ids, Buffer::kIdsSize);
+      out += buffer_->ids_length;
+    } else {
+      out = put_track(put(out, "\""), track);
     }
-  });
-  if (!added) run.trace.drop(1);
-  return added;
+    return buffer_->clock.put(put(out, phase_and_key), time);
+  }
+
+  char *open_track_name(uint32_t track) {
+    char *out = put_track(put(begin_, ",{\"name\":\"thread_name\",\"ph\":\"M\""), track);
+    return put(put_text(put(out, ",\"args\":{\"name\":\""), name_, length_), "\"}");
+  }
+
+  // `time` is about now, or earlier.
+  L0GUARD_INLINE void close(char *out, uint64_t time) {
+    trace_.commit(*buffer_, begin_, put(out, "}\n"));
+    // So that a process that is killed loses little, however slowly the buffer fills.
+    const uint64_t due = buffer_->flushed_at + kFlushEvery;
+    if (!L0GUARD_LIKELY(time <= due) && platform::now() > due) trace_.flush(*buffer_, false);
+  }
+
+ private:
+  const Pass pass_;
+  Trace &trace_;
+  Buffer *buffer_;
+  const char *name_;
+  size_t length_;
+  char *begin_;
+};
+
+L0GUARD_INLINE bool add_span(l0guard_run &run, const char *name, size_t length, uint64_t begin, uint64_t end,
+                             uint32_t track) {
+  Event event(run, name, length);
+  if (!event) return false;
+  char *out = event.open(track, ",\"ph\":\"X\",\"ts\":", begin);
+  event.close(put_time(put(out, ",\"dur\":"), end - begin), end);
+  return true;
 }
 
 }  // namespace
 
 // The category and the detail are the library's own short words.
 void l0guard::profile::mark(Recorder &run, const char *category, const char *name, const char *detail) {
+  Event event(static_cast<l0guard_run &>(run), name, L0GUARD_TERMINATED);
+  if (!event) return;
   const uint64_t now = platform::now();
-  add_event(static_cast<l0guard_run &>(run), name, L0GUARD_TERMINATED, 0, now, [&](char *out) {
-    out = put_time(put(out, ",\"ph\":\"i\",\"s\":\"t\",\"ts\":"), now);
-    out = put_text(put(out, ",\"cat\":\""), category, std::strlen(category));
-    return put(put_text(put(out, "\",\"args\":{\"detail\":\""), detail, std::strlen(detail)), "\"}");
-  });
+  char *out = event.open(0, ",\"ph\":\"i\",\"s\":\"t\",\"ts\":", now);
+  out = put_any_text(put(out, ",\"cat\":\""), category, std::strlen(category));
+  out = put_any_text(put(out, "\",\"args\":{\"detail\":\""), detail, std::strlen(detail));
+  event.close(put(out, "\"}"), now);
 }
 
 uint64_t l0guard_now(void) { return platform::now(); }
@@ -82,29 +121,29 @@ l0guard_status_t l0guard_run_record(l0guard_run_t *run, const char *name, size_t
                                     uint32_t track) {
   if (!name || end < begin) return L0GUARD_INVALID_ARGUMENT;
   if (!run || !run->profiled) return L0GUARD_OK;
-  const bool added = add_event(*run, name, length, track, end, [&](char *out) {
-    out = put_time(put(out, ",\"ph\":\"X\",\"ts\":"), begin);
-    return put_time(put(out, ",\"dur\":"), end - begin);
-  });
-  return added ? L0GUARD_OK : L0GUARD_CLOSED;
+  return add_span(*run, name, length, begin, end, track) ? L0GUARD_OK : L0GUARD_CLOSED;
+}
+
+void l0guard_span_finish(l0guard_span_t *span) {
+  if (!span || !span->run) return;
+  // The clock comes first, so that the work below is outside the span and can overlap the read.
+  const uint64_t end = platform::now();
+  add_span(*std::exchange(span->run, nullptr), span->name, L0GUARD_TERMINATED, span->begin, end, 0);
 }
 
 uint32_t l0guard_run_track(l0guard_run_t *run, const char *name, size_t length) {
   if (!run || !run->profiled || !name) return 0;
-  if (length == L0GUARD_TERMINATED) length = std::strlen(name);
   const uint32_t track = kFirstTrack + run->tracks.fetch_add(1) % kFirstTrack;
-  with_buffer(*run, [&](Buffer &buffer) {
-    run->trace.add(buffer, ",{\"args\":{\"name\":\"", name, length, [&](char *out) {
-      out = put_number(put(out, "\"},\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":"), platform::process_id());
-      return put(put_number(put(out, ",\"tid\":"), track), "}\n");
-    });
-  });
+  if (Event event(*run, name, length); event) event.close(event.open_track_name(track), 0);
   return track;
 }
 
 l0guard_status_t l0guard_run_flush(l0guard_run_t *run) {
   if (!run || !run->profiled) return L0GUARD_OK;
-  if (!with_buffer(*run, [&](Buffer &buffer) { run->trace.flush(buffer, true); })) return L0GUARD_CLOSED;
+  const Pass pass(run->gate);
+  Buffer *buffer = buffer_in(*run, pass);
+  if (!buffer) return pass ? L0GUARD_NO_MEMORY : L0GUARD_CLOSED;
+  run->trace.flush(*buffer, true);
   if (!run->trace.error()) return L0GUARD_OK;
   errno = run->trace.error();
   return L0GUARD_IO_ERROR;

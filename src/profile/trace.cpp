@@ -16,7 +16,7 @@ Buffer *Trace::buffer_of(const core::Slot &slot) {
   Buffer *buffer = core::find_or_add(buffers_, slot);
   if (!buffer) return nullptr;
   // The slot may have had another thread before.
-  char *end = put_number(put(buffer->ids, ",\"pid\":"), platform::process_id());
+  char *end = put_number(put(buffer->ids, "\",\"pid\":"), platform::process_id());
   end = put_number(put(end, ",\"tid\":"), platform::thread_id());
   buffer->ids_length = static_cast<size_t>(end - buffer->ids);
   if (!buffer->flushed_at) buffer->flushed_at = platform::now();
@@ -32,6 +32,16 @@ bool Trace::write(const char *text, size_t size, uint64_t events, bool wait) {
   if (error_.load()) drop(events);
   if (!alone) mutex_.unlock();
   return true;
+}
+
+char *Trace::make_room(Buffer &buffer, size_t most) {
+  flush(buffer, true);
+  return most <= Buffer::kSize ? buffer.text : static_cast<char *>(std::malloc(most));
+}
+
+void Trace::write_oversized(char *event, size_t size) {
+  write(event, size, 1, true);
+  std::free(event);
 }
 
 void Trace::flush(Buffer &buffer, bool wait) {

@@ -11,8 +11,8 @@ namespace l0guard::profile {
 
 // Belongs to the thread that has its slot, until the run's gate is closed.
 struct Buffer {
-  static constexpr size_t kSize = size_t{128} * 1024;
-  static constexpr size_t kIdsSize = 48;
+  static constexpr size_t kSize = size_t{1024} * 1024;  // large writes cost less for each byte
+  static constexpr size_t kIdsSize = 40;
 
   Buffer() {}  // NOLINT(modernize-use-equals-default): `= default` would have `text` zeroed
 
@@ -22,7 +22,8 @@ struct Buffer {
   uint64_t events = 0;
   uint64_t flushed_at = 0;
   size_t ids_length = 0;
-  char ids[kIdsSize] = {};  // the thread's "pid" and "tid", ready to copy
+  char ids[kIdsSize] = {};  // a name's closing quote and the thread's "pid" and "tid", ready to copy
+  Clock clock;
   char text[kSize];
 };
 
@@ -34,27 +35,18 @@ class Trace {
   // This thread's. Null if memory is short.
   Buffer *buffer_of(const core::Slot &slot);
 
-  // The name is followed by at most this much.
-  static constexpr size_t kMaxRest = 256;
+  // Room for an event of at most `most` bytes, which commit must follow. Null if memory is short.
+  L0GUARD_INLINE char *reserve(Buffer &buffer, size_t most) {
+    return L0GUARD_LIKELY(most <= Buffer::kSize - buffer.used) ? buffer.text + buffer.used : make_room(buffer, most);
+  }
 
-  // Adds an event: `opening`, the name, and what `rest` writes. `rest` returns the new end.
-  template <size_t kOpening, class Rest>
-  L0GUARD_INLINE void add(Buffer &buffer, const char (&opening)[kOpening], const char *name, size_t length, Rest rest) {
-    const size_t most = length * kMaxEscaped + kMaxRest + kOpening;
-    if (most > Buffer::kSize - buffer.used) flush(buffer, true);
-    char *const own = most > Buffer::kSize ? static_cast<char *>(std::malloc(most)) : nullptr;
-    if (most > Buffer::kSize && !own) return drop(1);
-    char *const begin = own ? own : buffer.text + buffer.used;
-    const auto size = static_cast<size_t>(rest(put_text(put(begin, opening), name, length)) - begin);
-    if (own) {
-      write(own, size, 1, true);
-      std::free(own);
-      return;
-    }
+  L0GUARD_INLINE void commit(Buffer &buffer, char *begin, const char *end) {
+    const auto size = static_cast<size_t>(end - begin);
+    if (!L0GUARD_LIKELY(begin == buffer.text + buffer.used)) return write_oversized(begin, size);
     ++buffer.events;
     buffer.used += size;
     // Trying from half full on means that a thread seldom has to wait for another's write.
-    if (buffer.used > Buffer::kSize / 2) flush(buffer, false);
+    if (!L0GUARD_LIKELY(buffer.used <= Buffer::kSize / 2)) flush(buffer, false);
   }
 
   // Without `wait`, does nothing while another thread writes.
@@ -71,6 +63,8 @@ class Trace {
   int error() const { return error_.load(); }
 
  private:
+  char *make_room(Buffer &buffer, size_t most);
+  void write_oversized(char *event, size_t size);
   bool write(const char *text, size_t size, uint64_t events, bool wait);
 
   platform::File file_ = platform::kNoFile;

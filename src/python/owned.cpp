@@ -97,6 +97,24 @@ nb::object handle_of(const Owned &self) {
   return address ? nb::cast(address) : nb::none();
 }
 
+// A plain method, which the interpreter calls in half the time that nanobind's dispatch takes.
+PyObject *close(PyObject *object, PyObject *) {
+  if (!nb::inst_ready(object)) Py_RETURN_NONE;
+  try {
+    Owned &self = *nb::inst_ptr<Owned>(object);
+    const l0guard_outcome_t outcome = self.release();
+    return report(outcome, outcome.status == L0GUARD_OK ? "" : self.name()).inc_ref().ptr();
+  } catch (nb::python_error &error) {
+    error.restore();
+    return nullptr;
+  } catch (const std::bad_alloc &) {
+    return PyErr_NoMemory();
+  }
+}
+
+PyMethodDef close_method = {"close", close, METH_NOARGS,
+                            "Destroys the handle, now or after its last child. A second close does nothing."};
+
 void abandon(Owned &self) {
   const InContextRun in_run;
   self.open = false;
@@ -124,12 +142,11 @@ nb::str describe(nb::pointer_and_handle<Owned> self) {
 }  // namespace
 
 void bind_owned(nb::module_ &module) {
-  nb::class_<Owned>(module, "Owned", nb::is_weak_referenceable(), "A handle that the guard destroys exactly once.")
-      .def_prop_ro("kind", &Owned::name)
+  nb::class_<Owned> owned(module, "Owned", nb::is_weak_referenceable(),
+                          "A handle that the guard destroys exactly once.");
+  owned.attr("close") = nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject *>(owned.ptr()), &close_method));
+  owned.def_prop_ro("kind", &Owned::name)
       .def_prop_ro("handle", handle_of, "Its address, or None once it or the guard is closed.")
-      .def(
-          "close", [](Owned &self) { return report(self.release(), self.name()); },
-          "Destroys the handle, now or after its last child. A second close does nothing.")
       .def("abandon", abandon, "Leaves the handle and its ancestors undestroyed, for work that is still running.")
       .def("__enter__", [](nb::handle self) { return self; })
       .def("__exit__", [](Owned &self, const nb::args &) { report(self.release(), self.name()); })

@@ -369,10 +369,11 @@ typedef struct l0guard_span {
 /* Opens a span in this thread's run. `name` must live until the span ends. */
 L0GUARD_API void l0guard_span_begin(l0guard_span_t *span, const char *name);
 
+L0GUARD_API void l0guard_span_finish(l0guard_span_t *span);
+
+/* Inline, so that with profiling off it is no call. */
 static inline void l0guard_span_end(l0guard_span_t *span) {
-  if (!span->run) return;
-  l0guard_run_record(span->run, span->name, L0GUARD_TERMINATED, span->begin, l0guard_now(), 0);
-  span->run = NULL;
+  if (span->run) l0guard_span_finish(span);
 }
 
 #ifdef __cplusplus

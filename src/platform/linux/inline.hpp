@@ -9,9 +9,10 @@ namespace l0guard::platform {
 
 constexpr const char *kLoaderName = "libze_loader.so.1";
 constexpr bool kUnloadIsForetold = true;
+constexpr bool kLibrariesShareExitList = true;
 constexpr bool kThreadEndIsCalled = true;
 
-// Nonzero, and distinct among live threads. A register read: unlike a thread_local in a shared library,
+// A register read: unlike a thread_local in a shared library,
 // it makes no call, cannot allocate and takes no room in the static TLS block.
 inline uintptr_t thread_key() {
 #if defined(__x86_64__)
@@ -28,6 +29,8 @@ inline uint64_t now() {
   clock_gettime(CLOCK_MONOTONIC, &time);
   return static_cast<uint64_t>(time.tv_sec) * 1000000000U + static_cast<uint64_t>(time.tv_nsec);
 }
+
+inline bool process_detaching() { return false; }
 
 struct ThreadWatch {};
 

@@ -66,7 +66,6 @@ void start() {
 }
 
 bool exiting() { return exit_seen.load(); }
-bool process_detaching() { return false; }
 
 bool at_exit(Callback handler, void *argument) {
   void *self = static_cast<void *>(&__dso_handle);

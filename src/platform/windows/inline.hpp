@@ -6,11 +6,12 @@ namespace l0guard::platform {
 
 constexpr const char *kLoaderName = "ze_loader.dll";
 constexpr bool kUnloadIsForetold = false;
+constexpr bool kLibrariesShareExitList = false;
 constexpr bool kThreadEndIsCalled = false;
 
-// Nonzero, and distinct among live and watched threads.
 uintptr_t thread_key();
 uint64_t now();
+bool process_detaching();
 
 struct ThreadWatch {
   void *thread;  // no initialiser: the slots must need no constructor, since a client's may run first
