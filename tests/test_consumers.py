@@ -52,7 +52,11 @@ def test_a_subproject_drags_nothing_in(tmp_path, fetch):
     cmake(CONSUMER, tmp_path, f"-DSOURCE={ROOT}", f"-DFETCH={fetch}")
     assert_consumers_run(tmp_path)
     assert "Python_" not in (tmp_path / "CMakeCache.txt").read_text()
-    assert {path.name for path in tmp_path.rglob("lib*") if path.suffix in (".so", ".a", ".1")} == {
+    assert {
+        path.name
+        for path in (tmp_path / ("_deps/l0guard-build" if fetch == "ON" else "l0guard")).glob("*")
+        if path.suffix in (".so", ".a", ".1")
+    } == {
         "libl0guard.so",
         "libl0guard_static.a",
     }

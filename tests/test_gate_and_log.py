@@ -39,7 +39,7 @@ def test_a_native_callback_gets_all_its_arguments():
     ],
 )
 def test_prototypes_that_cannot_be_passed_on_are_refused(prototype):
-    with l0guard.Gate() as gate, pytest.raises(TypeError, match="prototype|integers and pointers"):
+    with l0guard.Gate() as gate, pytest.raises(TypeError, match=r"prototype|integers and pointers"):
         gate.wrap(print, prototype)
 
 

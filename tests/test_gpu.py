@@ -20,7 +20,8 @@ event = guard.own("event", runtime.event(pool.handle), parent=pool)
 commands = guard.own("command_list", runtime.command_list(context.handle), parent=context)
 ctypes.memset(source.handle, 7, SIZE)
 ctypes.memset(target.handle, 0, SIZE)
-runtime.call("zeCommandListAppendMemoryCopy", commands.handle, target.handle, source.handle, SIZE, event.handle, 0, None)
+copy = (commands.handle, target.handle, source.handle, SIZE, event.handle, 0, None)
+runtime.call("zeCommandListAppendMemoryCopy", *copy)
 
 def finalise():
     with guard.section() as alive:

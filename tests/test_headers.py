@@ -65,8 +65,10 @@ def test_the_mock_has_the_headers_arguments_and_positions(declared, tmp_path):
     assert len(rows) > 80
     text += """
         static_assert(sizeof(ze_callbacks_t) == 8 * 120 && sizeof(ze_device_properties_t) == 368);
-        static_assert(offsetof(ze_device_properties_t, timerResolution) == 80 && offsetof(ze_device_properties_t, name) == 112);
-        static_assert(offsetof(ze_memory_free_ext_desc_t, freePolicy) == 16 && ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC == 0x1000a);
+        static_assert(offsetof(ze_device_properties_t, timerResolution) == 80);
+        static_assert(offsetof(ze_device_properties_t, name) == 112);
+        static_assert(offsetof(ze_memory_free_ext_desc_t, freePolicy) == 16);
+        static_assert(ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC == 0x1000a);
         static_assert(ZE_RESULT_ERROR_UNINITIALIZED == 0x78000001 && ZE_RESULT_ERROR_UNSUPPORTED_FEATURE == 0x78000003);
         static_assert(ZE_RESULT_ERROR_INVALID_NULL_HANDLE == 0x78000005 && sizeof(ze_ipc_mem_handle_t) == 64);
     """

@@ -27,7 +27,10 @@ def run(pytester, monkeypatch):
 
 def test_it_loads_nothing_until_it_is_used(run):
     result = run(
-        "def test(pytestconfig):\n assert pytestconfig.pluginmanager.has_plugin('l0guard') and 'l0guard' not in sys.modules"
+        """
+def test(pytestconfig):
+    assert pytestconfig.pluginmanager.has_plugin("l0guard") and "l0guard" not in sys.modules
+"""
     )
     result.assert_outcomes(passed=1)
 

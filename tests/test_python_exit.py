@@ -177,7 +177,7 @@ def test_import_and_attach_are_light():
         """
         import os, sys
         import l0guard
-        print(*sorted({"ctypes", "logging", "asyncio", "json", "threading", "numpy", "l0guard.testing"} & set(sys.modules)))
+        print(*{"ctypes", "logging", "asyncio", "json", "threading", "numpy", "l0guard.testing"} & set(sys.modules))
         from l0guard.testing import MockLoader
         mock = MockLoader(os.environ["L0GUARD_MOCK_JOURNAL"]).load()
         l0guard.attach()

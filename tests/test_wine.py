@@ -59,6 +59,8 @@ def wine(need, mingw, builds, tmp_path_factory):
     run_tool("cmake", "--install", native.parent.parent, "--prefix", site / "l0guard")
     for package in ("l0guard", "pytest_l0guard"):
         shutil.copytree(ROOT / package, site / package, dirs_exist_ok=True)
+    # The platform module would start a thread to query WMI, which Wine is slow to answer, if it does.
+    (site / "sitecustomize.py").write_text("import sys; sys.modules['_wmi'] = None")
     (site / "l0guard-0.dist-info").mkdir()
     for name in ("METADATA", "entry_points.txt"):
         (site / "l0guard-0.dist-info" / name).write_text(distribution("l0guard").read_text(name))

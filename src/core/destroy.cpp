@@ -89,7 +89,9 @@ L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const std::at
                                                        uint32_t result) {
   static_assert(offsetof(Guard, gate) == 0);
   Guard &guard = *reinterpret_cast<Guard *>(const_cast<Gate *>(slot.calling.load(kRelaxed)));
-  const auto kind = static_cast<l0guard_kind_t>(count - find_or_add(guard.counts.tallies, slot)->destroyed);
+  const Tally *tally = guard.counts.tallies.load();  // the slot's own pointer may have moved on during the call
+  while (tally->slot != &slot) tally = tally->next;
+  const auto kind = static_cast<l0guard_kind_t>(count - tally->destroyed);
   const l0guard_outcome_t outcome = count_result(guard, slot, kind, result);
   Gate::leave_quickly(slot);
   return outcome;

@@ -27,6 +27,23 @@ class InSignal {
   Slot *slot_;
 };
 
+// Where an unload gives no warning, keeps the loader for the length of a drain.
+class Retained {
+ public:
+  explicit Retained(Guard &guard)
+      : module_(guard.retains_per_call() && l0guard_alive(&guard) && platform::retain_module(guard.loader.module)
+                    ? guard.loader.module
+                    : nullptr) {}
+  ~Retained() {
+    if (module_) platform::close_module(module_);
+  }
+  Retained(const Retained &) = delete;
+  Retained &operator=(const Retained &) = delete;
+
+ private:
+  platform::Module module_;
+};
+
 void wait_or_give_up(Guard &guard) {
   // One timeout is enough. Exit handlers come by the dozen, and each would wait for the same thread.
   if (guard.timed_out.load() || guard.gate.wait(guard.timeout_ms)) return;
@@ -60,6 +77,7 @@ l0guard_status_t drain(Guard &guard, l0guard_reason_t reason, l0guard_finaliser_
   // After any trigger but detach, code or state goes as soon as this returns.
   const bool pressing = reason != L0GUARD_REASON_DETACH;
 
+  const Retained retained(guard);
   if (guard.claim(reason)) {
     guard.drainer.store(platform::thread_key());
     guard.gate.close(true);

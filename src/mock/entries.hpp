@@ -43,8 +43,10 @@ Result enter(Id id, Words... words) {
   }
 #define L0GUARD_MOCK_DEFINE_RELEASE(constant, name, function, shape, role, type) L0GUARD_MOCK_##shape(function)
 
+// NOLINTBEGIN(misc-definitions-in-headers): each mock includes this once
 L0GUARD_MOCK_FUNCTIONS(L0GUARD_MOCK_DEFINE)
 L0GUARD_KINDS(L0GUARD_MOCK_DEFINE_RELEASE)
+// NOLINTEND(misc-definitions-in-headers)
 // clang-format on
 
 }  // namespace l0guard::mock

@@ -18,6 +18,7 @@ CASE(bad_destroys_are_named_and_not_counted) {
 CASE(a_failure_is_returned_and_counted) {
   const Runtime runtime = Runtime::load();
   l0guard_t *guard = attach();
+  CHECK(destroy_event(guard, runtime.create(L0GUARD_KIND_EVENT)) == L0GUARD_OK);  // the next take the quick path
   // UNINITIALIZED from a loader that is not in teardown is a failure like any other.
   for (const uint32_t result : {kDeviceLost, kUninitialized}) {
     runtime.fail("zeEventDestroy", result);
@@ -25,7 +26,7 @@ CASE(a_failure_is_returned_and_counted) {
         l0guard_destroy(guard, L0GUARD_KIND_EVENT, runtime.create(L0GUARD_KIND_EVENT), nullptr);
     CHECK(outcome.status == L0GUARD_FAILED && outcome.result == result && l0guard_alive(guard));
   }
-  CHECK(counted(guard, 0, 0, 2) && counts(guard, L0GUARD_KIND_EVENT).failed == 2);
+  CHECK(counted(guard, 1, 0, 2) && counts(guard, L0GUARD_KIND_EVENT).failed == 2);
 }
 
 CASE(uninitialized_in_teardown_is_a_skip_and_closes_the_guard) {

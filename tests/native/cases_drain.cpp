@@ -107,23 +107,25 @@ CASE(a_second_trigger_gives_up_on_a_stuck_finaliser) {
   std::thread first([] { l0guard_detach(guard); });
   await(running);
   CHECK(l0guard_detach(guard) == L0GUARD_TIMEOUT);
-  Runtime().unload();
+  harness::unload(Runtime().loader);
+  // Linux cannot put the unload off, so the drain is stopped. On Windows the drain has a reference.
+  const bool unloaded = !harness::find_loaded(harness::kLoaderName);
   may_return = true;
   first.join();
-  CHECK(counted(guard, 0, 1));
+  CHECK(counted(guard, !unloaded, unloaded) && !harness::find_loaded(harness::kLoaderName));
 }
 
 CASE(a_finaliser_may_unload_the_loader) {
   begin();
   make(guard, L0GUARD_KIND_EVENT);
-  on_drain([](void *) { Runtime().unload(); });
+  on_drain([](void *) { harness::unload(Runtime().loader); });
   l0guard_detach(guard);
-  CHECK(counts(guard).destroyed + counts(guard).skipped == 1 && !l0guard_enter(guard));
+  CHECK(counted(guard, 1, 0) && !l0guard_enter(guard) && !harness::find_loaded(harness::kLoaderName));
 }
 
 CASE(an_owned_tracer_is_disabled_before_the_finalisers) {
   begin();
-  own(guard, L0GUARD_KIND_TRACER, Runtime().tracer([](void *, uint32_t, void *, void **) { order += "t"; }));
+  own(guard, L0GUARD_KIND_TRACER, Runtime().tracer([](void *, uint32_t, void *, void **) { order += 't'; }));
   on_drain([](void *) { Runtime().traced_call(); });
   Runtime().traced_call();
   l0guard_detach(guard);

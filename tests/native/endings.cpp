@@ -1,4 +1,6 @@
 // Orders of shutdown in which a guard could do harm, or which come from public reports.
+#include <string>
+
 #include "cases.hpp"
 
 namespace {
@@ -56,7 +58,7 @@ ENDING(client_with_a_release_function_unloaded) {
 ENDING(client_stops_as_it_is_unloaded) {
   Runtime::load();
   const Library client("l0guard_scene_client");
-  CHECK(client.call(variant.data()) == 0);
+  CHECK(client.call(std::string(variant).c_str()) == 0);
   harness::find<void(harness::Function)>(client.handle,
                                          "l0guard_scene_at_unload")(harness::find_function(client.handle, "stop"));
   client.unload();

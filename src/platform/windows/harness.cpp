@@ -11,7 +11,7 @@ namespace {
 
 using platform::Wide;
 
-constexpr DWORD kWideSize = 1024;
+constexpr DWORD kWideSize = sizeof(Text::bytes);
 
 std::atomic<Function> on_unload;
 std::atomic<bool> process_is_ending;
