@@ -19,6 +19,20 @@ std::atomic<bool> closed;
 std::shared_mutex mutex;
 auto *const event = reinterpret_cast<ze_event_handle_t>(16);
 
+// Lambdas, so that each is inlined into its loop.
+constexpr auto behind_teardown_check = [] {
+  if (!zelCheckIsLoaderInTearDown()) zeEventDestroy(event);
+};
+
+constexpr auto behind_section = [] {
+  if (const l0guard::Section section{guard}) zeEventDestroy(event);
+};
+
+constexpr auto behind_shared_mutex = [] {
+  const std::shared_lock lock(mutex);
+  if (!closed.load(std::memory_order_relaxed)) zeEventDestroy(event);
+};
+
 void behind_module_check() {
   if (void *loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
     zeEventDestroy(event);
@@ -57,24 +71,14 @@ void time_spans(int threads) {
 int main() {
   require(zeInit(0) == ZE_RESULT_SUCCESS && l0guard_attach(nullptr, &guard) == L0GUARD_OK, "attached");
   for (const int threads : {1, 2}) {
-    compare({entrant("unguarded", [] { zeEventDestroy(event); }),
-             entrant("zelCheckIsLoaderInTearDown",
-                     [] {
-                       if (!zelCheckIsLoaderInTearDown()) zeEventDestroy(event);
-                     }),
+    compare({entrant("zelCheckIsLoaderInTearDown", behind_teardown_check),
              entrant("l0guard drop-in", [] { l0guard_zeEventDestroy(guard, event); }),
-             entrant("l0guard section",
-                     [] {
-                       if (const l0guard::Section section{guard}) zeEventDestroy(event);
-                     }),
+             entrant("unguarded", [] { zeEventDestroy(event); }),
+             entrant("l0guard section", behind_section),
              {"liburcu", behind_liburcu},
-             entrant("std::shared_mutex",
-                     [] {
-                       const std::shared_lock lock(mutex);
-                       if (!closed.load(std::memory_order_relaxed)) zeEventDestroy(event);
-                     }),
+             entrant("std::shared_mutex", behind_shared_mutex),
              entrant("span, profiling off", [] { const l0guard::Span span("zeEventDestroy"); })},
-            threads, 300000, 201);
+            threads, 100000, 501);
     compare({entrant("module check", behind_module_check)}, threads, 50000, 9);
     time_spans(threads);
   }

@@ -1,6 +1,7 @@
 """`close()` of an owned handle, beside an unguarded destroy through ctypes. run.py runs it."""
 
 import ctypes
+import operator
 import statistics
 import sys
 import time
@@ -29,8 +30,9 @@ def main() -> None:
         closing.append(middle - begin)
         destroying.append(time.perf_counter_ns() - middle)
     assert guard.counts().destroyed == 31 * COUNT
+    ratio = statistics.median(map(operator.truediv, closing, destroying))
     print(f"ctypes\t1\t{statistics.median(destroying) / COUNT}")
-    print(f"close()\t1\t{statistics.median(closing) / COUNT}")
+    print(f"close()\t1\t{statistics.median(destroying) / COUNT * ratio}")
 
 
 if __name__ == "__main__":

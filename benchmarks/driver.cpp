@@ -24,5 +24,5 @@ int main() {
   };
   compare({entrant("unguarded", [=] { require(!zeEventDestroy(create()), "destroyed"); }),
            entrant("l0guard drop-in", [=] { require(!l0guard_zeEventDestroy(guard, create()), "destroyed"); })},
-          1, 20000, 301);
+          1, 2000, 3001);
 }

@@ -90,11 +90,12 @@ def owned(rig: Rig, folder: Path) -> None:
     program, sizes = build("owned", rig, folder), (100_000, 1_000_000)
     rows = []
     for shape in ("wide", "deep"):
-        rounds = [[measure(rig, folder, program, shape, str(size)) for size in sizes] for _ in range(11)]
+        rounds = [[measure(rig, folder, program, shape, str(size)) for size in sizes] for _ in range(21)]
         for name in ("own", "release", "drain", "bytes"):
             small, large = (statistics.median(runs[i][name, 0] for runs in rounds) for i in range(2))
+            ratio = statistics.median(runs[1][name, 0] / runs[0][name, 0] for runs in rounds)
             label = f"{shape}: {name}" + (", ns" if name != "bytes" else "")
-            rows.append([label, f"{small / sizes[0]:.1f}", f"{large / sizes[1]:.1f}", f"{large / small:.1f}"])
+            rows.append([label, f"{small / sizes[0]:.1f}", f"{large / sizes[1]:.1f}", f"{ratio:.1f}"])
     table("Owned handles", ["for each handle", "of 100,000", "of 1,000,000", "ratio of totals"], rows)
 
 

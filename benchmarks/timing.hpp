@@ -43,28 +43,36 @@ Entrant entrant(const char *name, Step step) {
           }};
 }
 
-// Nanoseconds for a step, on the slowest of the threads.
-inline double time_on_threads(const Entrant &entrant, int count, long times) {
-  std::atomic<int> ready{0};
-  std::vector<double> taken(static_cast<size_t>(count));
+// Reports nanoseconds for a step, on the slowest of the threads. Each round times every entrant, on the same
+// threads. The first entrant's figure is its median; another's is that times its median ratio to the first.
+inline void compare(const std::vector<Entrant> &entrants, int thread_count, long times, size_t rounds) {
+  const auto count = static_cast<size_t>(thread_count);
+  const size_t turns = rounds * entrants.size();
+  std::vector<std::vector<double>> taken(count, std::vector<double>(turns));
+  std::atomic<size_t> arrived{0};
   std::vector<std::thread> threads;
-  threads.reserve(taken.size());
-  for (double &mine : taken) {
+  threads.reserve(count);
+  for (std::vector<double> &mine : taken) {
     threads.emplace_back([&] {
-      entrant.repeat(times / 100);
-      for (++ready; ready < count;) {
+      for (size_t turn = 0; turn < turns; ++turn) {
+        for (++arrived; arrived < (turn + 1) * count;) {
+        }
+        mine[turn] = nanoseconds([&] { entrants[turn % entrants.size()].repeat(times); });
       }
-      mine = nanoseconds([&] { entrant.repeat(times); });
     });
   }
   for (std::thread &thread : threads) thread.join();
-  return *std::max_element(taken.begin(), taken.end()) / static_cast<double>(times);
-}
 
-inline void compare(const std::vector<Entrant> &entrants, int threads, long times, int rounds) {
-  std::vector<std::vector<double>> samples(entrants.size());
-  for (int round = 0; round < rounds; ++round) {
-    for (size_t i = 0; i < entrants.size(); ++i) samples[i].push_back(time_on_threads(entrants[i], threads, times));
+  const auto slowest = [&](size_t round, size_t index) {
+    double most = 0;
+    for (const std::vector<double> &each : taken) most = std::max(most, each[round * entrants.size() + index]);
+    return most / static_cast<double>(times);
+  };
+  std::vector<double> first(rounds);
+  for (size_t round = 0; round < rounds; ++round) first[round] = slowest(round, 0);
+  for (size_t index = 0; index < entrants.size(); ++index) {
+    std::vector<double> ratios(rounds);
+    for (size_t round = 0; round < rounds; ++round) ratios[round] = slowest(round, index) / first[round];
+    report(entrants[index].name, thread_count, median(first) * median(ratios));
   }
-  for (size_t i = 0; i < entrants.size(); ++i) report(entrants[i].name, threads, median(samples[i]));
 }

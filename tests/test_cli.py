@@ -138,6 +138,11 @@ def test_check_cannot_tell(foreign, name, start, stop, message):
 
 
 @linux_only
+def test_a_race_does_not_make_a_hang_of_many_destroys(foreign):
+    assert check(foreign / "linked.so", "--start", "start", "--stop", "restart_often", "--scene", "race-unload")[0] == 0
+
+
+@linux_only
 def test_check_fails_a_leak_unless_told(foreign):
     arguments = [foreign / "linked.so", "--start", "start", "--stop", "nothing"]
     code, _, scenes = check(*arguments)

@@ -51,12 +51,9 @@ def test_find_package_and_pkg_config(request, need, tmp_path, source):
 def test_a_subproject_drags_nothing_in(tmp_path, fetch):
     cmake(CONSUMER, tmp_path, f"-DSOURCE={ROOT}", f"-DFETCH={fetch}")
     assert_consumers_run(tmp_path)
+    built = (tmp_path / ("_deps/l0guard-build" if fetch == "ON" else "l0guard")).iterdir()
     assert "Python_" not in (tmp_path / "CMakeCache.txt").read_text()
-    assert {
-        path.name
-        for path in (tmp_path / ("_deps/l0guard-build" if fetch == "ON" else "l0guard")).glob("*")
-        if path.suffix in (".so", ".a", ".1")
-    } == {
+    assert {path.name for path in built if path.name.startswith(("lib", "mock"))} == {
         "libl0guard.so",
         "libl0guard_static.a",
     }

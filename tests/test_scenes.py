@@ -39,7 +39,7 @@ def assert_guarded(result, way, *, held=False):
     if scene in ALIVE_AT_STOP or stayed or (way != "drop_in" and scene not in NO_DRAIN):
         in_child = HANDLES if scene == "fork" and way != "finaliser" else 0
         assert (counts["destroyed"], counts["skipped"]) == (HANDLES, in_child)
-    elif result.scene.races:
+    elif scene.startswith("race"):
         # The process may end before the threads have come to every handle.
         assert counts["destroyed"] > 0 or not result.rig.has_journal
         assert counts["destroyed"] + counts["skipped"] == HANDLES or scene == "race-exit" or way == "finaliser"

@@ -98,6 +98,8 @@ class Stage:
 
     def stop_on_threads(self) -> None:
         driver = libraries.find_loaded(os.environ["L0GUARD_SCENE_DRIVER"])
+        if driver:
+            driver.l0guard_mock_begin_race()
         for _ in range(int(os.environ["L0GUARD_SCENE_THREADS"])):
             self._threads.append(threading.Thread(target=self.stop, daemon=True))
             self._threads[-1].start()

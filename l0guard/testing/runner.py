@@ -9,16 +9,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .. import _files
-from .._kinds import KINDS
 from .child import Ending, prepend, python_command, run_child
 from .journal import Journal
 from .result import Result
 from .rigs import Rig, rig_for
 from .scenes import SCENES, Scene
 from .tracer import Tracer
-
-# Long enough for the main thread to win the race, even on a busy machine.
-_SLOW_RELEASES = ",".join(f"{kind.function}=50000" for kind in KINDS.values() if kind.function)
 
 
 def _absolute(specification: str) -> str:
@@ -80,7 +76,6 @@ def play(
             L0GUARD_SCENE_STOP=_absolute(tracer.stop or ""),
             L0GUARD_SCENE_THREADS=str(tracer.threads),
             L0GUARD_SCENE_VOID_START="1" if tracer.void_start else "",
-            L0GUARD_MOCK_SLOW=_SLOW_RELEASES if scene.races else "",
         )
         # Of the two ways in which a driver dies, this is the earlier.
         variables.setdefault("L0GUARD_MOCK_DEATH", "static")

@@ -15,7 +15,6 @@ class Scene:
     """If so, a tracer has no excuse to leak."""
     in_python: bool = False
     only_on: str | None = None
-    races: bool = False
 
 
 _ALL = (
@@ -35,8 +34,8 @@ _ALL = (
     Scene("before-main", "the tracer starts before main, and stops in a library destructor", only_on="linux"),
     Scene("unload", "the application unloads the loader, then stop is called", in_python=True),
     Scene("reload", "the loader is unloaded, loaded and initialised again, then stop is called", in_python=True),
-    Scene("race-exit", "main returns while a thread is inside stop", in_python=True, races=True),
-    Scene("race-unload", "the loader is unloaded while a thread is inside stop", in_python=True, races=True),
+    Scene("race-exit", "main returns while a thread is inside stop", in_python=True),
+    Scene("race-unload", "the loader is unloaded while a thread is inside stop", in_python=True),
     Scene("dllmain-before-loader", "a DLL loaded before the loader stops in DllMain at exit", only_on="win32"),
     Scene("dllmain-before-driver", "a DLL loaded before the driver stops in DllMain at exit", only_on="win32"),
     Scene("exit-process", "the application calls ExitProcess, and stop is called in DllMain", only_on="win32"),

@@ -24,6 +24,10 @@ std::atomic<bool> dies_lazily;
 std::atomic<uint32_t> inside;  // slow calls of the process below
 std::atomic<uint32_t> inside_process;
 std::atomic<Id> slow_function;
+std::atomic<uint32_t> racing_releases;
+
+constexpr uint32_t kRacingReleases = 6;
+constexpr uint32_t kRaceDelayUs = 100000;
 
 void die() {
   if (dead.exchange(true)) return;
@@ -71,15 +75,15 @@ struct Start {
   }
 } const start;
 
-bool take_failure(Fault &fault) {
-  uint32_t times = fault.times.load();
-  while (times > 0 && !fault.times.compare_exchange_weak(times, times - 1)) {
+bool take_one(std::atomic<uint32_t> &count) {
+  uint32_t times = count.load();
+  while (times > 0 && !count.compare_exchange_weak(times, times - 1)) {
   }
   return times > 0;
 }
 
-void linger(Id id) {
-  const uint32_t delay_us = faults[id].delay_us.load();
+void linger(Id id, bool is_release) {
+  const uint32_t delay_us = is_release && take_one(racing_releases) ? kRaceDelayUs : faults[id].delay_us.load();
   if (!delay_us) return;
   slow_function.store(id);
   inside_process.store(harness::process_id());
@@ -93,13 +97,13 @@ Result carry_out(Id id, const Word *arguments, Record &record) {
   const bool is_release = id != k_l0guard_mock_create && kind < L0GUARD_KIND_COUNT;
   if (is_release) describe_release(kind, arguments, record);
   const bool dead_before = dead.load();
-  if (!dead_before) linger(id);
+  if (!dead_before) linger(id, is_release);
   if (dead.load()) {
     record.verdict = dead_before ? "after-death" : "died-during";
     return kUninitialized;
   }
   if (in_teardown.load()) return kUninitialized;
-  if (take_failure(faults[id])) return faults[id].result.load();
+  if (take_one(faults[id].times)) return faults[id].result.load();
   if (id == k_zeEventCreate && dies_lazily.exchange(false)) build_static_object();
   if (is_release) return release_object(kind, arguments, record);
   if (id != k_l0guard_mock_create) return kBehaviours[kind - L0GUARD_KIND_COUNT](arguments, record);
@@ -137,6 +141,7 @@ int l0guard_mock_slow(const char *function, uint32_t microseconds) {
   return 1;
 }
 
+void l0guard_mock_begin_race() { racing_releases.store(kRacingReleases); }
 void l0guard_mock_tear_down() { in_teardown.store(true); }
 int l0guard_mock_in_teardown() { return in_teardown.load(); }
 uint32_t l0guard_mock_inside() { return inside_process.load() == harness::process_id() ? inside.load() : 0; }
@@ -144,6 +149,7 @@ uint32_t l0guard_mock_inside() { return inside_process.load() == harness::proces
 void l0guard_mock_reset() {
   open_journal();
   in_teardown.store(false);
+  racing_releases.store(0);
   for (Fault &fault : faults) {
     fault.delay_us.store(0);
     fault.times.store(0);

@@ -120,6 +120,7 @@ void stop_at_unload() {
 void stop_on_threads() {
   void *driver = harness::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
   auto *inside = driver ? harness::find<uint32_t()>(driver, "l0guard_mock_inside") : nullptr;
+  if (driver) harness::find<void()>(driver, "l0guard_mock_begin_race")();
   const size_t wanted = std::strtoul(environment("L0GUARD_SCENE_THREADS").bytes, nullptr, 10);
   do {
     threads[thread_count++] = harness::start_thread([] {

@@ -28,6 +28,14 @@ int start(void) {
 
 void stop(void) { ZE(zeEventPoolDestroy)(pool, NULL, NULL, NULL, NULL); }
 
+void restart_often(void) {
+  for (int i = 0; i < 1000; ++i) {
+    stop();
+    start();
+  }
+  stop();
+}
+
 int nothing(void) { return 0; }
 int fail(void) { return 3; }
 int leave(void) { exit(0); }
