@@ -45,5 +45,8 @@ def native(builds):
 @pytest.fixture(scope="session")
 def headers(need):
     folder = Path("/usr/include/level_zero")
-    need(folder.is_dir() and shutil.which("cc"), "Level Zero's headers are not installed (Debian: libze-dev)")
+    need(
+        (folder / "ze_api.h").exists() and shutil.which("cc"),
+        "Level Zero's headers are not installed (Debian: libze-dev)",
+    )
     return folder

@@ -87,7 +87,7 @@ def test_exit_does_not_wait_for_a_worker_in_a_traced_call(scene, name, on_thread
 
 
 def test_destroying_that_tracer_would_hang(scene):
-    result = scene("live", "start_blocked_worker_control", timeout=1.5)
+    result = scene("live", "start_blocked_worker_control", timeout=3)
     assert (result.finding.status, lines(result)) == ("hang", ["destroying the tracer"])
 
 

@@ -82,7 +82,7 @@ def test_the_callback_records_while_the_run_goes_on_and_drops_afterwards(script,
 def test_a_script_exits_with_kernels_in_flight(script, tmp_path, attempt):
     result = script("""
         l0guard.Run(trace="run").__enter__()
-        events = [record(launch(3_000_000), "kernel") for _ in range(300)]
+        events = [record(launch(10_000_000), "kernel") for _ in range(300)]
         events[1].wait()
         print(events[-1].command_execution_status != cl.command_execution_status.COMPLETE)
     """)

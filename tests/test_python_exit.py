@@ -80,6 +80,23 @@ def test_daemon_threads(attempt):
     assert result.journal.leaked == {}
 
 
+@pytest.mark.parametrize("guarded", [True, False])
+def test_one_thread_detaches_while_another_exits(guarded):
+    result = run_script(f"""
+        guard, events = l0guard.attach(), [mock.create("event") for _ in range(4)]
+        owned = [guard.own("event", event) for event in events if {guarded}]
+        mock.slow("zeEventDestroy", 0.2)
+        def unguarded():
+            for event in events:
+                mock.runtime.call("zeEventDestroy", event)
+        threading.Thread(target=guard.detach if {guarded} else unguarded, daemon=True).start()
+        while not mock.slow_calls:
+            pass
+    """)
+    assert (result.ending.code, result.stderr) == (0, "")
+    assert (len(result.journal.destroyed) == 4 and not result.journal.bad_calls) == guarded
+
+
 def test_a_daemon_thread_wakes_in_a_release_function_during_finalisation():
     result = run_script(
         """

@@ -110,7 +110,7 @@ ENDING(detach_races_exit) {
     events[i] = runtime.api.event(pool, i);
     if (guarded()) own(guard, L0GUARD_KIND_EVENT, events[i], parent);
   }
-  runtime.slow("zeEventDestroy", 50000);
+  runtime.slow("zeEventDestroy", 200000);
   std::thread([runtime] {
     if (guarded()) return void(l0guard_detach(guard));
     for (void *event : events) runtime.api.call("zeEventDestroy", event);
