@@ -3,6 +3,16 @@
 
 #include "timing.hpp"
 
+namespace {
+
+// The least that any guard must be: a frame that stays on the stack during the call.
+[[gnu::noinline]] ze_result_t wrapper(ze_event_handle_t event) {
+  const volatile ze_result_t result = zeEventDestroy(event);
+  return result;
+}
+
+}  // namespace
+
 int main() {
   l0guard_t *guard = nullptr;
   uint32_t one = 1;
@@ -23,6 +33,7 @@ int main() {
     return event;
   };
   compare({entrant("unguarded", [=] { require(!zeEventDestroy(create()), "destroyed"); }),
+           entrant("an empty wrapper", [=] { require(!wrapper(create()), "destroyed"); }),
            entrant("l0guard drop-in", [=] { require(!l0guard_zeEventDestroy(guard, create()), "destroyed"); })},
           1, 2000, 3001);
 }

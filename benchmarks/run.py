@@ -78,7 +78,9 @@ def driver(rig: Rig, folder: Path) -> None:
     except MissingTier:
         intel = rig_for("simulation")
     figures = measure(intel, folder, build("driver", intel, folder))
-    against(f"A create and destroy on {intel}", figures, ["unguarded", "l0guard drop-in"], "unguarded")
+    against(
+        f"A create and destroy on {intel}", figures, ["unguarded", "an empty wrapper", "l0guard drop-in"], "unguarded"
+    )
 
 
 def close(rig: Rig, folder: Path) -> None:
