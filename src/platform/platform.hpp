@@ -8,7 +8,10 @@
 //   thread_key         nonzero, and distinct among live threads
 //   now                monotonic nanoseconds
 //   process_detaching  true once the OS has killed all other threads, whatever they held, at exit
-//   Mutex, ThreadWatch, kLoaderName, kUnloadIsForetold, kLibrariesShareExitList, kThreadEndIsCalled
+//   Mutex, ThreadWatch, kLoaderName, and these facts:
+//   kUnloadIsForetold        watch_module calls before an unload, and not after
+//   kLibrariesShareExitList  at exit, libraries' static objects die among the program's exit handlers
+//   kThreadEndIsCalled       see watch_thread
 #include "inline.hpp"
 
 namespace l0guard::platform {
@@ -63,6 +66,7 @@ using Function = void (*)();
 
 // Takes a reference to a module that is already loaded. Never loads one.
 Module open_module(const char *name);
+// Takes one to a module that may have gone. Only where an unload is not foretold.
 bool retain_module(Module module);
 void close_module(Module module);
 
