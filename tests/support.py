@@ -24,7 +24,7 @@ windows_only = pytest.mark.skipif(not WINDOWS, reason="only for Windows; test_wi
 
 def tool_environment():
     """With this Python's scripts on the PATH, for the tools that pip installed."""
-    environment = dict(os.environ)
+    environment = {**os.environ, "PYTEST_ADDOPTS": ""}  # some tools are other runs of pytest
     prepend(environment, "PATH", Path(sys.executable).parent)
     return environment
 

@@ -25,7 +25,7 @@ def test_the_adoption_page(headers, tmp_path):
             (tmp_path / name).write_text(text)
             continue
         commands = [line[2:] for line in text.splitlines() if line.startswith("$ ")]
-        output = "".join(run_tool("bash", "-c", line, cwd=tmp_path, env={"PYTEST_ADDOPTS": ""}) for line in commands)
+        output = "".join(run_tool("bash", "-c", line, cwd=tmp_path) for line in commands)
         for shown in (line for line in text.splitlines() if not line.startswith(("$ ", "..."))):
             assert shown in output
             output = output.partition(shown)[2]
