@@ -31,6 +31,11 @@ SUITES = [
 ]
 
 
+# Debian's Wine has no preloader to reserve its fixed addresses, so about one process in a few thousand fails to
+# start when its heap is placed on one of them. Children inherit this.
+FIXED_HEAP = ["setarch", "--addr-no-randomize"]
+
+
 def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
@@ -90,13 +95,13 @@ def wine(need, mingw, builds, tmp_path_factory):
     subprocess.run(["wineserver", "--persistent"], check=True, timeout=60, **quiet)
 
     def run(*arguments):
-        command = ["wine", python / "python.exe", *arguments]
+        command = [*FIXED_HEAP, "wine", python / "python.exe", *arguments]
         return subprocess.run(
             command, env=environment, cwd=folder, input="", capture_output=True, text=True, timeout=600
         )
 
     try:
-        subprocess.run(["wineboot", "--init"], check=True, timeout=300, **quiet)
+        subprocess.run([*FIXED_HEAP, "wineboot", "--init"], check=True, timeout=300, **quiet)
         yield run
     finally:
         subprocess.run(["wineserver", "--kill"], timeout=60, **quiet)  # that of this prefix alone
