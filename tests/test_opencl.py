@@ -1,6 +1,10 @@
-"""Real kernels on PoCL, in child processes."""
+"""Real commands on PoCL, in child processes.
+
+They are fills, which need no compiler: the PoCL on PyPI cannot build a kernel on a CPU that is newer than it is.
+"""
 
 import json
+import os
 from importlib.util import find_spec
 
 import pytest
@@ -13,11 +17,9 @@ platform = next(each for each in cl.get_platforms() if "Portable" in each.name)
 context = cl.Context(platform.get_devices())
 def new_queue():
     return cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-queue, buffer = new_queue(), cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
-source = "kernel void spin(global volatile uint *x, uint n) { for (uint i = 0; i < n; ++i) *x = i; }"
-kernel = cl.Kernel(cl.Program(context, source).build(), "spin")
-def launch(rounds=1000, on=queue, **options):
-    return kernel(on, (1,), None, buffer, numpy.uint32(rounds), **options)
+queue, buffer = new_queue(), cl.Buffer(context, cl.mem_flags.READ_WRITE, 1 << 25)
+def launch(size=1000, on=queue, **options):
+    return cl.enqueue_fill_buffer(on, buffer, numpy.uint8(1), 0, size, **options)
 launch().wait()
 """
 
@@ -27,8 +29,8 @@ def script(need, tmp_path, tmp_path_factory):
     need(find_spec("pyopencl"), "pyopencl is not installed")
     cache = str(tmp_path_factory.getbasetemp() / "opencl")
 
-    def script(text):
-        result = run_script(text, prelude=PRELUDE, folder=tmp_path, XDG_CACHE_HOME=cache)
+    def script(text, **variables):
+        result = run_script(text, prelude=PRELUDE, folder=tmp_path, XDG_CACHE_HOME=cache, **variables)
         assert_clean(result)
         return result
 
@@ -79,12 +81,27 @@ def test_the_callback_records_while_the_run_goes_on_and_drops_afterwards(script,
 
 
 @pytest.mark.parametrize("attempt", range(3))
-def test_a_script_exits_with_kernels_in_flight(script, tmp_path, attempt):
+def test_a_script_exits_with_commands_in_flight(script, tmp_path, attempt):
     result = script("""
         l0guard.Run(trace="run").__enter__()
-        events = [record(launch(10_000_000), "kernel") for _ in range(300)]
+        events = [record(launch(1 << 25), "fill") for _ in range(300)]
         events[1].wait()
         print(events[-1].command_execution_status != cl.command_execution_status.COMPLETE)
     """)
     assert lines(result) == ["True"]
     assert len(spans(json.loads((tmp_path / "run").read_text()))) <= 300
+
+
+def test_a_kernel(script, need, tmp_path):
+    vendors = need(os.environ.get("L0GUARD_OPENCL_VENDORS"), "L0GUARD_OPENCL_VENDORS names no PoCL that builds kernels")
+    text = """
+        source = "kernel void count(global volatile uint *x) { for (uint i = 0; i < 100000; ++i) *x = i; }"
+        kernel = cl.Kernel(cl.Program(context, source).build(), "count")
+        with l0guard.Run(trace="run"):
+            event = record(kernel(queue, (1,), None, buffer), "count")
+            event.wait()
+        print(event.profile.end - event.profile.start)
+    """
+    result = script(text, OCL_ICD_VENDORS=vendors)
+    (span,) = spans(json.loads((tmp_path / "run").read_text()))
+    assert (span["name"], round(span["dur"] * 1000)) == ("count", int(result.ending.stdout))
