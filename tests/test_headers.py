@@ -50,12 +50,14 @@ def test_each_drop_in_takes_its_functions_arguments(declared, tmp_path):
 
 
 def test_the_mock_has_the_headers_arguments_and_positions(declared, tmp_path):
-    for name, count in re.findall(r"X\((ze\w+), (\d)", (ROOT / "src" / "mock" / "functions.hpp").read_text()):
+    for name, count in re.findall(
+        r"X\((ze\w+), (\d)", (ROOT / "src" / "testkit" / "mock" / "functions.hpp").read_text()
+    ):
         assert name not in declared or declared[name][0] == int(count), name
     text = ""
     rows = re.findall(
         r"X\((zet?)(\w+), zet?Get(\w+)ProcAddrTable, (\d+), (-?\d+)\)",
-        (ROOT / "src" / "mock" / "positions.hpp").read_text(),
+        (ROOT / "src" / "testkit" / "mock" / "positions.hpp").read_text(),
     )
     for prefix, function, table, index, callback in rows:
         member, struct = function.removeprefix(table), re.sub("(?=[A-Z])", "_", table).lower()

@@ -16,7 +16,7 @@ std::string_view test::variant;
 test::Case::Case(const char *name, void (*function)()) { CHECK(cases().emplace(name, function).second); }
 
 int main(int count, char **arguments) {
-  harness::expose_crashes();
+  os::expose_crashes();
   CHECK(count >= 2 && cases().count(arguments[1]));
   if (count > 2) variant = arguments[2];
   cases()[arguments[1]]();

@@ -16,8 +16,8 @@ l0guard_status_t attach_to(const char *loader) {
 
 CASE(attach_needs_a_loaded_and_initialised_loader) {
   CHECK(attach_to(nullptr) == L0GUARD_NO_LOADER);
-  CHECK(attach_to(harness::environment("L0GUARD_SCENE_LOADER").bytes) == L0GUARD_NO_LOADER);
-  CHECK(!harness::find_loaded(harness::kLoaderName));
+  CHECK(attach_to(os::environment("L0GUARD_SCENE_LOADER").bytes) == L0GUARD_NO_LOADER);
+  CHECK(!os::find_loaded(os::kLoaderName));
   const Runtime runtime = Runtime::load(false);
   CHECK(attach_to(nullptr) == L0GUARD_NOT_INITIALISED);
   CHECK(runtime.api.call("zeInit", uint32_t{0}) == 0);
@@ -69,9 +69,9 @@ CASE(hold_keeps_the_loader_until_detach) {
   const Runtime runtime = Runtime::load();
   l0guard_t *guard = attach(kForever, L0GUARD_POLICY_HOLD);
   void *event = runtime.create(L0GUARD_KIND_EVENT);
-  harness::unload(runtime.loader);
-  CHECK(harness::find_loaded(harness::kLoaderName) && destroy_event(guard, event) == L0GUARD_OK);
-  CHECK(l0guard_detach(guard) == L0GUARD_OK && !harness::find_loaded(harness::kLoaderName));
+  os::unload(runtime.loader);
+  CHECK(os::find_loaded(os::kLoaderName) && destroy_event(guard, event) == L0GUARD_OK);
+  CHECK(l0guard_detach(guard) == L0GUARD_OK && !os::find_loaded(os::kLoaderName));
 }
 
 CASE(a_thousand_cycles_of_load_attach_and_unload) {

@@ -70,7 +70,7 @@ CASE(after_a_timeout_finalisers_run_and_nothing_is_destroyed) {
 CASE(a_second_trigger_waits_for_the_first_even_from_inside) {
   begin();
   make(guard, L0GUARD_KIND_EVENT);
-  on_drain([](void *) { harness::sleep_us(20000); });
+  on_drain([](void *) { os::sleep_us(20000); });
   CHECK(l0guard_enter(guard));
   std::thread first([] { CHECK(l0guard_detach(guard) == L0GUARD_OK); });
   until([] { return !l0guard_alive(guard); });
@@ -87,7 +87,7 @@ CASE(an_exit_drain_sees_a_second_trigger_out_of_its_section) {
     inside = true;
     until([] { return !l0guard_alive(guard); });
     l0guard_detach(guard);
-    harness::sleep_us(20000);
+    os::sleep_us(20000);
     inside = false;
     l0guard_leave(guard);
   });
@@ -107,20 +107,20 @@ CASE(a_second_trigger_gives_up_on_a_stuck_finaliser) {
   std::thread first([] { l0guard_detach(guard); });
   await(running);
   CHECK(l0guard_detach(guard) == L0GUARD_TIMEOUT);
-  harness::unload(Runtime().loader);
+  os::unload(Runtime().loader);
   // Linux cannot put the unload off, so the drain is stopped. On Windows the drain has a reference.
-  const bool unloaded = !harness::find_loaded(harness::kLoaderName);
+  const bool unloaded = !os::find_loaded(os::kLoaderName);
   may_return = true;
   first.join();
-  CHECK(counted(guard, !unloaded, unloaded) && !harness::find_loaded(harness::kLoaderName));
+  CHECK(counted(guard, !unloaded, unloaded) && !os::find_loaded(os::kLoaderName));
 }
 
 CASE(a_finaliser_may_unload_the_loader) {
   begin();
   make(guard, L0GUARD_KIND_EVENT);
-  on_drain([](void *) { harness::unload(Runtime().loader); });
+  on_drain([](void *) { os::unload(Runtime().loader); });
   l0guard_detach(guard);
-  CHECK(counted(guard, 1, 0) && !l0guard_enter(guard) && !harness::find_loaded(harness::kLoaderName));
+  CHECK(counted(guard, 1, 0) && !l0guard_enter(guard) && !os::find_loaded(os::kLoaderName));
 }
 
 CASE(an_owned_tracer_is_disabled_before_the_finalisers) {

@@ -38,7 +38,7 @@ CASE(close_returns_after_a_running_callback_which_may_nest) {
     until([&] { return !l0guard_gate_alive(gate); });
     std::thread([&] { CHECK(l0guard_gate_try_enter(gate) == L0GUARD_CLOSED); }).join();
     CHECK(l0guard_gate_enter(gate) && l0guard_gate_leave(gate) == L0GUARD_OK);
-    harness::sleep_us(20000);
+    os::sleep_us(20000);
     finished = true;
     l0guard_gate_leave(gate);
   });
@@ -88,7 +88,7 @@ CASE(more_threads_than_chains_are_all_waited_for) {
     thread = std::thread([&] {
       CHECK(l0guard_gate_enter(gate));
       ++inside;
-      while (l0guard_gate_alive(gate)) harness::sleep_us(20000);
+      while (l0guard_gate_alive(gate)) os::sleep_us(20000);
       --inside;
       CHECK(l0guard_gate_leave(gate) == L0GUARD_OK);
     });

@@ -78,7 +78,7 @@ CASE(mprotect_refused) {
   guard = attach();
   CHECK(state(guard).policy == L0GUARD_POLICY_HOLD && !(state(guard).signals & L0GUARD_SIGNAL_HOOK));
   make(guard, L0GUARD_KIND_EVENT);
-  harness::unload(runtime.loader);
+  os::unload(runtime.loader);
   CHECK(l0guard_alive(guard) && l0guard_detach(guard) == L0GUARD_OK && counted(guard, 1, 0));
 }
 
@@ -117,7 +117,7 @@ CASE(a_forked_child_may_attach_anew) {
   l0guard_gate_create(&gate);
   const Occupant in_guard(guard);
   const Occupant in_gate(gate);
-  CHECK(harness::in_forked_child([] {
+  CHECK(os::in_forked_child([] {
           CHECK(state(guard).reason == L0GUARD_REASON_FORK && l0guard_gate_close(gate, kForever) == L0GUARD_OK);
           l0guard_t *fresh = attach();
           make(fresh, L0GUARD_KIND_EVENT);
@@ -152,10 +152,10 @@ ENDING(fork_while_another_thread_holds_locks) {
     }
   });
   for (int i = 0; i < 100; ++i) {
-    CHECK(harness::in_forked_child([] {
+    CHECK(os::in_forked_child([] {
             CHECK(l0guard_release(held).status == L0GUARD_SKIPPED && !l0guard_get(held) && counted(guard, 0, 1));
             CHECK(run.record("child", 0, 0) == L0GUARD_CLOSED && l0guard_detach(attach()) == L0GUARD_OK);
-            harness::exit_process();
+            os::exit_process();
           }) == 0);
   }
   done = true;

@@ -7,16 +7,16 @@ namespace {
 l0guard_owned_t held;
 
 // Stops the worker at a moment when it has the guard's lock, which shows in that a second thread blocks.
-void freeze_holding_the_lock(harness::Thread worker) {
+void freeze_holding_the_lock(os::Thread worker) {
   const auto thread = reinterpret_cast<HANDLE>(worker);
   for (;;) {
     CONTEXT context = {};
     context.ContextFlags = CONTEXT_CONTROL;
     SuspendThread(thread);
     GetThreadContext(thread, &context);  // returns once it has really stopped
-    const harness::Thread probe = harness::start_thread([] { l0guard_get(held); });
+    const os::Thread probe = os::start_thread([] { l0guard_get(held); });
     if (WaitForSingleObject(reinterpret_cast<HANDLE>(probe), 500) == WAIT_TIMEOUT) return;
-    harness::join(probe);
+    os::join(probe);
     ResumeThread(thread);
     Sleep(1);
   }
@@ -37,7 +37,7 @@ CASE(a_terminated_thread_is_not_waited_for) {
   static l0guard_gate_t *gate;
   static std::atomic<bool> inside;
   l0guard_gate_create(&gate);
-  const harness::Thread worker = harness::start_thread([] {
+  const os::Thread worker = os::start_thread([] {
     inside = l0guard_gate_enter(gate) != 0;
     Sleep(INFINITE);
   });
@@ -51,9 +51,9 @@ CASE(a_section_keeps_the_loader_until_it_ends) {
   l0guard_t *guard = attach();
   void *event = runtime.create(L0GUARD_KIND_EVENT);
   CHECK(l0guard_enter(guard));
-  harness::unload(runtime.loader);
+  os::unload(runtime.loader);
   CHECK(destroy_event(guard, event) == L0GUARD_OK && l0guard_leave(guard) == L0GUARD_OK);
-  CHECK(!harness::find_loaded(harness::kLoaderName) && state(guard).reason == L0GUARD_REASON_UNLOAD);
+  CHECK(!os::find_loaded(os::kLoaderName) && state(guard).reason == L0GUARD_REASON_UNLOAD);
 }
 
 CASE(attach_is_legal_in_dllmain) {
@@ -65,9 +65,9 @@ CASE(attach_is_legal_in_dllmain) {
 ENDING(exit_kills_a_worker_that_holds_the_lock) {
   Runtime::load();
   held = make(attach(), L0GUARD_KIND_EVENT);
-  harness::find<void(l0guard_owned_t)>(Library("client").handle, "stop_at_unload")(held);
-  freeze_holding_the_lock(harness::start_thread([] {
+  os::find<void(l0guard_owned_t)>(Library("client").handle, "stop_at_unload")(held);
+  freeze_holding_the_lock(os::start_thread([] {
     for (;;) l0guard_get(held);
   }));
-  harness::exit_process();
+  os::exit_process();
 }

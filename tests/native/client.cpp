@@ -17,7 +17,7 @@ l0guard_owned_t owned;
 struct State {
   std::atomic<bool> alive{true};
   State() {
-    if (harness::environment("START_AT_LOAD").bytes[0]) guard = attach();
+    if (os::environment("START_AT_LOAD").bytes[0]) guard = attach();
   }
   ~State() { alive = false; }
 } client_state;
@@ -43,7 +43,7 @@ void block_a_worker_in_a_traced_call() {
   begin();
   tracer = Runtime().tracer([](void *, uint32_t, void *, void **) {});
   Runtime().slow("zeDriverGet", 600000000);
-  harness::start_thread([] { Runtime().traced_call(); });
+  os::start_thread([] { Runtime().traced_call(); });
   Runtime().await_slow_call();
 }
 
@@ -98,7 +98,7 @@ EXPORT int start_worker_inside() {
   begin();
   owned = make(guard, L0GUARD_KIND_FENCE);
   Runtime().slow("zeEventDestroy", 600000000);
-  harness::start_thread([] { destroy_event(guard, event); });
+  os::start_thread([] { destroy_event(guard, event); });
   Runtime().await_slow_call();
   return l0guard_on_drain(guard, finalise, nullptr);
 }
@@ -113,7 +113,7 @@ EXPORT void stop_everything() {
 EXPORT void stop_at_unload(l0guard_owned_t handle) {
   guard = handle.guard;
   owned = handle;
-  harness::at_unload(stop_everything);
+  os::at_unload(stop_everything);
 }
 
 EXPORT void attach_late() { say(l0guard_enter(attach()) ? "open" : "closed"); }

@@ -41,10 +41,10 @@ ENDING(client_unloaded_without_detach) {
 ENDING(client_holds_the_last_reference) {
   const Runtime runtime = Runtime::load();
   const Library client("client_linked");
-  harness::unload(runtime.loader);
+  os::unload(runtime.loader);
   CHECK(client.call(guarded() ? "start_finaliser" : "start_unanchored") == 0);
   client.unload();
-  CHECK(!harness::find_loaded(harness::kLoaderName));
+  CHECK(!os::find_loaded(os::kLoaderName));
   say("unloaded");
 }
 
@@ -59,8 +59,7 @@ ENDING(client_stops_as_it_is_unloaded) {
   Runtime::load();
   const Library client("l0guard_scene_client");
   CHECK(client.call(std::string(variant).c_str()) == 0);
-  harness::find<void(harness::Function)>(client.handle,
-                                         "l0guard_scene_at_unload")(harness::find_function(client.handle, "stop"));
+  os::find<void(os::Function)>(client.handle, "l0guard_scene_at_unload")(os::find_function(client.handle, "stop"));
   client.unload();
 }
 
@@ -73,7 +72,7 @@ ENDING(traced_call_after_exit_began) {
 ENDING(traced_call_in_a_forked_child) {
   Runtime::load();
   start_tracer();
-  CHECK(harness::in_forked_child(stop_tracer_then_call) == 0);
+  CHECK(os::in_forked_child(stop_tracer_then_call) == 0);
 }
 
 ENDING(context_destroyed_under_pools) {

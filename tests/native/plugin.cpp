@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "platform/harness.hpp"
+#include "testkit/os/os.hpp"
 
 namespace {
 
@@ -37,15 +37,15 @@ EXPORT int set_sink_unanchored() {
 // a new thread and from the exiting one, and prints what it got.
 EXPORT int provide(int (*callback)(int)) {
   provider_callback = callback;
-  l0guard::harness::start_thread([] {
-    for (;; l0guard::harness::sleep_us(50)) {
+  l0guard::os::start_thread([] {
+    for (;; l0guard::os::sleep_us(50)) {
       provider_callback.load()(1);
       l0guard_log(L0GUARD_LOG_DEBUG, "provider line");
     }
   });
-  l0guard::harness::at_unload([] {
-    if (!l0guard::harness::others_are_killed()) {
-      l0guard::harness::join(l0guard::harness::start_thread([] { provider_callback.load()(2); }));
+  l0guard::os::at_unload([] {
+    if (!l0guard::os::others_are_killed()) {
+      l0guard::os::join(l0guard::os::start_thread([] { provider_callback.load()(2); }));
     }
     std::printf("last callback gave %d\n", provider_callback.load()(3));
     std::fflush(stdout);

@@ -51,7 +51,7 @@ void work(unsigned seed) {
     for (int i = 0; i < 4; ++i) l0guard_release(owned[random() % 4]);
     l0guard_destroy(guard, L0GUARD_KIND_FENCE, fence, nullptr);
     l0guard_span_end(&span);
-    harness::sleep_us(static_cast<uint32_t>(random() % 200));
+    os::sleep_us(static_cast<uint32_t>(random() % 200));
   }
 }
 
@@ -61,7 +61,7 @@ void detach_on_a_thread() {
 
 void shut_down(Way way, const Runtime &runtime, uint32_t lead_us) {
   if (way == kDetachAndExit || way == kDetachAndUnload) detach_on_a_thread();
-  harness::sleep_us(lead_us);
+  os::sleep_us(lead_us);
   switch (way) {
     case kExitOnWorker:
       std::thread([] { std::exit(0); }).join();
@@ -75,16 +75,16 @@ void shut_down(Way way, const Runtime &runtime, uint32_t lead_us) {
     case kUnload:
     case kDetachAndUnload:
     case kReload:
-      harness::unload(runtime.loader);
+      os::unload(runtime.loader);
       if (way == kReload) Runtime::load();
-      harness::sleep_us(lead_us);
+      os::sleep_us(lead_us);
       break;
     case kFork:
-      CHECK(harness::in_forked_child([] { work(1); }) <= 0);  // negative where there is no fork
+      CHECK(os::in_forked_child([] { work(1); }) <= 0);  // negative where there is no fork
       break;
     case kTeardown:
       runtime.tear_down();
-      harness::sleep_us(lead_us);
+      os::sleep_us(lead_us);
       break;
     default:
       break;
@@ -109,6 +109,6 @@ int main(int count, char **arguments) {
   l0guard_on_drain(guard, [](void *) { say("finalised"); }, nullptr);
 
   for (uint32_t threads = 1U << below(7); threads > 0; --threads) std::thread(work, below(1U << 30)).detach();
-  harness::sleep_us(below(3000));
+  os::sleep_us(below(3000));
   shut_down(way, runtime, below(300));
 }

@@ -7,14 +7,14 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "platform/harness.hpp"
-#include "scenes/api.hpp"
+#include "testkit/os/os.hpp"
+#include "testkit/scenes/api.hpp"
 
 #define CHECK(condition) test::check(static_cast<bool>(condition), #condition, __FILE__, __LINE__)
 
 namespace test {
 
-namespace harness = l0guard::harness;
+namespace os = l0guard::os;
 
 constexpr uint32_t kDeviceLost = 0x70000001;
 constexpr uint32_t kUninitialized = 0x78000001;
@@ -37,7 +37,7 @@ inline void say(const char *line) {
 
 template <class Condition>
 void until(Condition condition) {
-  while (!condition()) harness::sleep_us(100);
+  while (!condition()) os::sleep_us(100);
 }
 
 inline void await(const std::atomic<bool> &flag) {
@@ -47,20 +47,20 @@ inline void await(const std::atomic<bool> &flag) {
 // The rig's loader and the mock driver. It holds a reference only to the loader, and only after `load`.
 struct Runtime {
   static Runtime load(bool initialise = true) {
-    CHECK(harness::load(harness::environment("L0GUARD_SCENE_LOADER").bytes));
+    CHECK(os::load(os::environment("L0GUARD_SCENE_LOADER").bytes));
     const Runtime runtime;
     if (initialise) CHECK(runtime.api.call("zeInit", uint32_t{0}) == 0);
     return runtime;
   }
 
   void unload() const {
-    harness::unload(loader);
-    CHECK(!harness::find_loaded(harness::kLoaderName));
+    os::unload(loader);
+    CHECK(!os::find_loaded(os::kLoaderName));
   }
 
   template <class Signature>
   Signature *control(const char *name) const {
-    return harness::find<Signature>(harness::find_loaded(harness::environment("L0GUARD_SCENE_DRIVER").bytes), name);
+    return os::find<Signature>(os::find_loaded(os::environment("L0GUARD_SCENE_DRIVER").bytes), name);
   }
 
   void *create(l0guard_kind_t kind, void *parent = nullptr) const {
@@ -91,7 +91,7 @@ struct Runtime {
     api.call("zeDriverGet", &count, static_cast<void *>(nullptr));
   }
 
-  void *loader = harness::find_loaded(harness::kLoaderName);
+  void *loader = os::find_loaded(os::kLoaderName);
   l0guard::scenes::Api api{loader};
 };
 
@@ -138,16 +138,14 @@ inline l0guard_state_t state(l0guard_t *guard) {
 
 // A library from the tests' folder.
 struct Library {
-  explicit Library(const char *stem) : path(harness::library_beside(stem)), handle(harness::load(path.bytes)) {
-    CHECK(handle);
-  }
-  int call(const char *function) const { return harness::find<int()>(handle, function)(); }
+  explicit Library(const char *stem) : path(os::library_beside(stem)), handle(os::load(path.bytes)) { CHECK(handle); }
+  int call(const char *function) const { return os::find<int()>(handle, function)(); }
   void unload() const {
-    harness::unload(handle);
-    CHECK(!harness::find_loaded(path.bytes));
+    os::unload(handle);
+    CHECK(!os::find_loaded(path.bytes));
   }
 
-  harness::Text path;
+  os::Text path;
   void *handle;
 };
 

@@ -1,26 +1,26 @@
-#include "mock/journal.hpp"
+#include "testkit/mock/journal.hpp"
 
 #include <cstdio>
 
-#include "platform/harness.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
 
-harness::Text path;
+os::Text path;
 
 }  // namespace
 
-void open_journal() { path = harness::environment("L0GUARD_MOCK_JOURNAL"); }
+void open_journal() { path = os::environment("L0GUARD_MOCK_JOURNAL"); }
 
 void journal(const Record &record) {
   if (!path.bytes[0]) return;
   char line[256];
   const int size =
-      std::snprintf(line, sizeof line, "%u %s %s %s %s 0x%llx 0x%llx 0x%x\n", harness::process_id(), record.function,
+      std::snprintf(line, sizeof line, "%u %s %s %s %s 0x%llx 0x%llx 0x%x\n", os::process_id(), record.function,
                     record.effect, record.kind, record.verdict, static_cast<unsigned long long>(record.handle),
                     static_cast<unsigned long long>(record.value), record.result);
-  harness::append(path.bytes, line, static_cast<size_t>(size));
+  os::append(path.bytes, line, static_cast<size_t>(size));
 }
 
 void note(const char *what) { journal({what, "note"}); }

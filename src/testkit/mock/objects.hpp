@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "mock/functions.hpp"
-#include "mock/journal.hpp"
+#include "testkit/mock/functions.hpp"
+#include "testkit/mock/journal.hpp"
 
 namespace l0guard::mock {
 

@@ -1,9 +1,9 @@
-#include "mock/tracing.hpp"
+#include "testkit/mock/tracing.hpp"
 
 #include <atomic>
 
-#include "mock/positions.hpp"
-#include "platform/harness.hpp"
+#include "testkit/mock/positions.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -36,7 +36,7 @@ int callback_of(Id id) {
 }
 
 std::atomic<uintptr_t> *begin_tracing() {
-  const uintptr_t self = harness::thread_key();
+  const uintptr_t self = os::thread_key();
   for (const auto &thread : tracing_threads) {
     if (thread.load() == self) return nullptr;
   }
@@ -94,7 +94,7 @@ void update(Tracer &tracer, Id id, const Word *arguments) {
     std::memcpy(static_cast<void *>(tracer.epilogues), as<void>(arguments[1]), sizeof tracer.epilogues);
   if (id != k_zelTracerDestroy) return;
   // As in the real layer, the wait has no bound.
-  while (tracer.calls.load() > 0) harness::sleep_us(100);
+  while (tracer.calls.load() > 0) os::sleep_us(100);
   tracer.handle.store(0);
 }
 

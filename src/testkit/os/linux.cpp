@@ -1,5 +1,3 @@
-#include "platform/harness.hpp"
-
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -10,9 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "inline.hpp"
+#include "platform/linux/inline.hpp"
+#include "testkit/os/os.hpp"
 
-namespace l0guard::harness {
+namespace l0guard::os {
 namespace {
 
 std::atomic<Function> on_unload;
@@ -99,4 +98,4 @@ int in_forked_child(void (*function)()) {
 void exit_process() { _exit(0); }
 void expose_crashes() {}
 
-}  // namespace l0guard::harness
+}  // namespace l0guard::os

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "scenes/api.hpp"
+#include "testkit/scenes/api.hpp"
 
 using namespace l0guard;
 
@@ -31,7 +31,7 @@ bool destroy(Handle &handle) {
   if (!raw) return false;
   switch (way) {
     case Way::kModuleCheck:
-      if (harness::find_loaded(harness::kLoaderName)) handle.destroy(raw);
+      if (os::find_loaded(os::kLoaderName)) handle.destroy(raw);
       break;
     case Way::kUnguarded:
       handle.destroy(raw);
@@ -64,7 +64,7 @@ void destroy_all(void *) {
 bool keep(void *loader, Handle &handle, l0guard_kind_t kind, void *raw, const Handle *parent) {
   handle.raw.store(raw);
   handle.kind = kind;
-  handle.destroy = harness::find<uint32_t(void *)>(loader, l0guard_kind_function(kind));
+  handle.destroy = os::find<uint32_t(void *)>(loader, l0guard_kind_function(kind));
   if (way != Way::kOwned) return raw != nullptr;
   return l0guard_own(guard, kind, raw, parent ? &parent->owned : nullptr, &handle.owned) == L0GUARD_OK;
 }
@@ -72,11 +72,11 @@ bool keep(void *loader, Handle &handle, l0guard_kind_t kind, void *raw, const Ha
 int start(Way chosen) {
   way = chosen;
   if (way >= Way::kDropIn) {
-    const bool hold = std::strcmp(harness::environment("L0GUARD_SCENE_POLICY").bytes, "hold") == 0;
+    const bool hold = std::strcmp(os::environment("L0GUARD_SCENE_POLICY").bytes, "hold") == 0;
     const l0guard_options_t options = {sizeof options, nullptr, hold ? L0GUARD_POLICY_HOLD : L0GUARD_POLICY_WATCH, 0};
     if (const l0guard_status_t status = l0guard_attach(&options, &guard)) return status;
   }
-  void *loader = harness::find_loaded(harness::kLoaderName);
+  void *loader = os::find_loaded(os::kLoaderName);
   const scenes::Api api(loader);
   bool made = keep(loader, context, L0GUARD_KIND_CONTEXT, api.context(), nullptr) &&
               keep(loader, pool, L0GUARD_KIND_EVENT_POOL, api.event_pool(context.raw, kEvents), &context);
@@ -96,5 +96,5 @@ L0GUARD_EXPORT int start_drop_in() { return start(Way::kDropIn); }
 L0GUARD_EXPORT int start_finaliser() { return start(Way::kFinaliser); }
 L0GUARD_EXPORT int start_owned() { return start(Way::kOwned); }
 L0GUARD_EXPORT void stop() { destroy_all(nullptr); }
-L0GUARD_EXPORT void l0guard_scene_at_unload(void (*function)()) { harness::at_unload(function); }
+L0GUARD_EXPORT void l0guard_scene_at_unload(void (*function)()) { os::at_unload(function); }
 }

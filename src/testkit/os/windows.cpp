@@ -1,12 +1,11 @@
-#include "platform/harness.hpp"
-
 #include <atomic>
 #include <cstdio>
 #include <cstring>
 
-#include "system.hpp"
+#include "platform/windows/system.hpp"
+#include "testkit/os/os.hpp"
 
-namespace l0guard::harness {
+namespace l0guard::os {
 namespace {
 
 using platform::Wide;
@@ -121,10 +120,10 @@ int in_forked_child(void (*)()) { return -1; }
 void exit_process() { ExitProcess(0); }
 void expose_crashes() { AddVectoredExceptionHandler(1, end_on_crash); }
 
-}  // namespace l0guard::harness
+}  // namespace l0guard::os
 
 extern "C" BOOL WINAPI DllMain(HINSTANCE, DWORD reason, void *at_exit) {
-  using namespace l0guard::harness;
+  using namespace l0guard::os;
   if (reason != DLL_PROCESS_DETACH) return TRUE;
   process_is_ending.store(at_exit != nullptr);
   if (const Function function = on_unload.load()) function();

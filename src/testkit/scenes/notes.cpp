@@ -1,7 +1,7 @@
 // Lets the Python stage write to the journal as the mocks do.
 #include <l0guard/portability.h>
 
-#include "mock/journal.hpp"
+#include "testkit/mock/journal.hpp"
 
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "platform/harness.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::scenes {
 
@@ -13,7 +13,7 @@ class Api {
 
   template <class... Arguments>
   uint32_t call(const char *function, Arguments... arguments) const {
-    return harness::find<uint32_t(Arguments...)>(loader_, function)(arguments...);
+    return os::find<uint32_t(Arguments...)>(loader_, function)(arguments...);
   }
 
   // Each returns null on a failure.

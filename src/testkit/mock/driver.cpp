@@ -1,7 +1,7 @@
 // The mock driver: its life and death, its faults, and the journal of each call.
-#include "mock/driver.hpp"
+#include "testkit/mock/driver.hpp"
 
-#include "mock/behaviours.hpp"
+#include "testkit/mock/behaviours.hpp"
 
 using namespace l0guard;
 using namespace l0guard::mock;
@@ -32,7 +32,7 @@ constexpr uint32_t kRaceDelayUs = 100000;
 void die() {
   if (dead.exchange(true)) return;
   // The process may end before that call wakes to find the driver dead.
-  if (l0guard_mock_inside() > 0 && !harness::others_are_killed()) {
+  if (l0guard_mock_inside() > 0 && !os::others_are_killed()) {
     journal({kFunctionNames[slow_function.load()], "use", "-", "died-during"});
   }
   note("driver-died");
@@ -48,7 +48,7 @@ void build_static_object() { static const Mortal mortal; }
 // FUNCTION=NUMBER, separated by commas.
 template <class Apply>
 void read_settings(const char *variable, Apply apply) {
-  harness::Text text = harness::environment(variable);
+  os::Text text = os::environment(variable);
   for (char *item = text.bytes; *item;) {
     char *end = std::strchr(item, '=');
     if (end) *end++ = '\0';
@@ -67,8 +67,8 @@ struct Start {
   Start() {
     begin_instance();
     l0guard_mock_reset();
-    harness::at_unload(die);
-    const harness::Text death = harness::environment("L0GUARD_MOCK_DEATH");
+    os::at_unload(die);
+    const os::Text death = os::environment("L0GUARD_MOCK_DEATH");
     if (std::strcmp(death.bytes, "static") == 0) build_static_object();
     dies_lazily.store(std::strcmp(death.bytes, "lazy") == 0);
     note("driver-loaded");
@@ -86,9 +86,9 @@ void linger(Id id, bool is_release) {
   const uint32_t delay_us = is_release && take_one(racing_releases) ? kRaceDelayUs : faults[id].delay_us.load();
   if (!delay_us) return;
   slow_function.store(id);
-  inside_process.store(harness::process_id());
+  inside_process.store(os::process_id());
   inside.fetch_add(1);
-  harness::sleep_us(delay_us);
+  os::sleep_us(delay_us);
   inside.fetch_sub(1);
 }
 
@@ -144,7 +144,7 @@ int l0guard_mock_slow(const char *function, uint32_t microseconds) {
 void l0guard_mock_begin_race() { racing_releases.store(kRacingReleases); }
 void l0guard_mock_tear_down() { in_teardown.store(true); }
 int l0guard_mock_in_teardown() { return in_teardown.load(); }
-uint32_t l0guard_mock_inside() { return inside_process.load() == harness::process_id() ? inside.load() : 0; }
+uint32_t l0guard_mock_inside() { return inside_process.load() == os::process_id() ? inside.load() : 0; }
 
 void l0guard_mock_reset() {
   open_journal();

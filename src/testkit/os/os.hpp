@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace l0guard::harness {
+namespace l0guard::os {
 
 struct Text {
   char bytes[4096];
@@ -67,4 +67,4 @@ int in_forked_child(void (*function)());
 // Where the OS swallows a crash in a library's destructor, makes it end the process.
 void expose_crashes();
 
-}  // namespace l0guard::harness
+}  // namespace l0guard::os

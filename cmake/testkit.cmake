@@ -1,21 +1,21 @@
 # The mocks and the scenes. They all go in one folder, where they find each other.
-add_library(l0guard_harness STATIC src/platform/${L0GUARD_OS}/harness.cpp src/mock/journal.cpp)
-l0guard_injected_flags(l0guard_harness)
+add_library(l0guard_os STATIC src/testkit/os/${L0GUARD_OS}.cpp src/testkit/mock/journal.cpp)
+l0guard_injected_flags(l0guard_os)
 
-add_library(l0guard_mock_loader SHARED src/mock/loader.cpp src/mock/tracing.cpp)
-add_library(l0guard_mock_driver MODULE src/mock/driver.cpp src/mock/objects.cpp src/mock/tables.cpp src/core/kinds.cpp)
-add_library(l0guard_scenes SHARED src/scenes/stage.cpp src/scenes/steps.cpp)
-add_library(l0guard_scene_stopper MODULE src/scenes/stopper.cpp)
-add_library(l0guard_scene_notes MODULE src/scenes/notes.cpp)
-add_library(l0guard_scene_client MODULE src/scenes/client.cpp)
-add_executable(l0guard_stage src/scenes/main.cpp)
+add_library(l0guard_mock_loader SHARED src/testkit/mock/loader.cpp src/testkit/mock/tracing.cpp)
+add_library(l0guard_mock_driver MODULE src/testkit/mock/driver.cpp src/testkit/mock/objects.cpp src/testkit/mock/tables.cpp src/core/kinds.cpp)
+add_library(l0guard_scenes SHARED src/testkit/scenes/stage.cpp src/testkit/scenes/steps.cpp)
+add_library(l0guard_scene_stopper MODULE src/testkit/scenes/stopper.cpp)
+add_library(l0guard_scene_notes MODULE src/testkit/scenes/notes.cpp)
+add_library(l0guard_scene_client MODULE src/testkit/scenes/client.cpp)
+add_executable(l0guard_stage src/testkit/scenes/main.cpp)
 
 set(l0guard_mock_targets
   l0guard_mock_loader l0guard_mock_driver l0guard_scenes
   l0guard_scene_stopper l0guard_scene_notes l0guard_scene_client l0guard_stage)
 foreach(target ${l0guard_mock_targets})
   l0guard_injected_flags(${target})
-  target_link_libraries(${target} PRIVATE l0guard_harness)
+  target_link_libraries(${target} PRIVATE l0guard_os)
   # The empty expression keeps multi-configuration generators from adding a subfolder.
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock$<0:> RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mock$<0:>)

@@ -1,7 +1,7 @@
 // What the mock driver exports besides its dispatch tables.
 #pragma once
 
-#include "mock/functions.hpp"
+#include "testkit/mock/functions.hpp"
 
 extern "C" {
 

@@ -1,9 +1,9 @@
 // The scenes, each as its steps. l0guard/testing/scenes.py says what they are and where they apply.
 #include <cstring>
 
-#include "mock/journal.hpp"
-#include "platform/harness.hpp"
-#include "scenes/steps.hpp"
+#include "testkit/mock/journal.hpp"
+#include "testkit/os/os.hpp"
+#include "testkit/scenes/steps.hpp"
 
 using namespace l0guard;
 using namespace l0guard::scenes;
@@ -31,12 +31,12 @@ void begin_with_early_stop() {
 }
 
 void stop_in_forked_child() {
-  if (harness::in_forked_child(stop) != 0) mock::note("child-failed");
+  if (os::in_forked_child(stop) != 0) mock::note("child-failed");
 }
 
 void exit_on_thread() {
-  harness::start_thread([] { host->exit(0); });
-  for (;;) harness::sleep_us(100000);
+  os::start_thread([] { host->exit(0); });
+  for (;;) os::sleep_us(100000);
 }
 
 struct Scene {
@@ -62,11 +62,11 @@ constexpr Scene kScenes[] = {
     {"race-unload", {}, {begin, stop_on_threads, unload_loader, join_threads}},
     {"dllmain-before-loader", {}, {load_tracer, stop_at_unload, load_loader, initialise, start}},
     {"dllmain-before-driver", {}, {load_loader, load_tracer, stop_at_unload, initialise, start}},
-    {"exit-process", {}, {load_loader, load_tracer, stop_at_unload, initialise, start, harness::exit_process}},
+    {"exit-process", {}, {load_loader, load_tracer, stop_at_unload, initialise, start, os::exit_process}},
 };
 
 const Scene &chosen_scene() {
-  const harness::Text name = harness::environment("L0GUARD_SCENE");
+  const os::Text name = os::environment("L0GUARD_SCENE");
   for (const Scene &scene : kScenes) {
     if (std::strcmp(scene.name, name.bytes) == 0) return scene;
   }
@@ -82,7 +82,7 @@ void take(const Step (&steps)[kSize]) {
 
 struct BeforeMain {
   BeforeMain() {
-    harness::expose_crashes();
+    os::expose_crashes();
     mock::open_journal();
     take(chosen_scene().before_main);
   }
@@ -93,6 +93,6 @@ struct BeforeMain {
 int l0guard_stage_main(const Host *program) {
   host = program;
   take(chosen_scene().in_main);
-  if (harness::environment("L0GUARD_SCENE_EXIT_ON_THREAD").bytes[0]) exit_on_thread();
+  if (os::environment("L0GUARD_SCENE_EXIT_ON_THREAD").bytes[0]) exit_on_thread();
   return 0;
 }

@@ -1,18 +1,18 @@
-#include "scenes/steps.hpp"
+#include "testkit/scenes/steps.hpp"
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
-#include "mock/journal.hpp"
-#include "platform/harness.hpp"
+#include "testkit/mock/journal.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::scenes {
 namespace {
 
-using harness::Binding;
-using harness::environment;
 using mock::note;
+using os::Binding;
+using os::environment;
 
 constexpr size_t kMaxThreads = 8;
 
@@ -21,20 +21,20 @@ void *tracer;
 int (*tracer_start)();
 void (*tracer_stop)();
 bool started;
-harness::Thread threads[kMaxThreads];
+os::Thread threads[kMaxThreads];
 size_t thread_count;
 std::atomic<size_t> threads_done;
 
 template <class Signature>
 Signature *tracer_function(const char *variable) {
-  const harness::Text name = environment(variable);
-  auto *function = harness::find<Signature>(tracer, name.bytes);
+  const os::Text name = environment(variable);
+  auto *function = os::find<Signature>(tracer, name.bytes);
   if (!function) give_up("no-function", name.bytes);
   return function;
 }
 
 bool ask_to_stop(void *library) {
-  auto *at_unload = harness::find<void(void (*)())>(library, "l0guard_scene_at_unload");
+  auto *at_unload = os::find<void(void (*)())>(library, "l0guard_scene_at_unload");
   if (at_unload) at_unload(stop);
   return at_unload != nullptr;
 }
@@ -47,17 +47,17 @@ void give_up(const char *what, const char *detail) {
   note(what);
   std::fprintf(stderr, "%s\n", detail);
   std::fflush(stderr);
-  harness::exit_process();
+  os::exit_process();
 }
 
 void load_loader() {
   const bool global = environment("L0GUARD_SCENE_GLOBAL").bytes[0] != '\0';
-  loader = harness::load(environment("L0GUARD_SCENE_LOADER").bytes, global ? Binding::kGlobal : Binding::kLazy);
-  if (!loader) give_up("no-loader", harness::load_error().bytes);
+  loader = os::load(environment("L0GUARD_SCENE_LOADER").bytes, global ? Binding::kGlobal : Binding::kLazy);
+  if (!loader) give_up("no-loader", os::load_error().bytes);
 }
 
 void initialise() {
-  auto *init = harness::find<uint32_t(uint32_t)>(loader, "zeInit");
+  auto *init = os::find<uint32_t(uint32_t)>(loader, "zeInit");
   if (!init) give_up("no-loader", "it has no zeInit");
   char detail[32];
   const uint32_t result = init(0);
@@ -66,29 +66,29 @@ void initialise() {
 }
 
 void unload_loader() {
-  harness::unload(loader);
-  note(harness::find_loaded(environment("L0GUARD_SCENE_LOADER").bytes) ? "loader-stayed" : "loader-unloaded");
+  os::unload(loader);
+  note(os::find_loaded(environment("L0GUARD_SCENE_LOADER").bytes) ? "loader-stayed" : "loader-unloaded");
 }
 
 void load_tracer() {
   note("loading");
-  const harness::Text path = environment("L0GUARD_SCENE_TRACER");
-  tracer = harness::load(path.bytes, Binding::kNow);
+  const os::Text path = environment("L0GUARD_SCENE_TRACER");
+  tracer = os::load(path.bytes, Binding::kNow);
   if (!tracer && loader) {
     // It may expect the program to have linked the loader. This is not the rule, since a driver that binds
     // to a global loader's symbols keeps it from unloading.
-    harness::unload(harness::load(environment("L0GUARD_SCENE_LOADER").bytes, Binding::kGlobal));
-    tracer = harness::load(path.bytes);
+    os::unload(os::load(environment("L0GUARD_SCENE_LOADER").bytes, Binding::kGlobal));
+    tracer = os::load(path.bytes);
   }
-  if (!tracer) give_up("no-library", harness::load_error().bytes);
+  if (!tracer) give_up("no-library", os::load_error().bytes);
   tracer_start = tracer_function<int()>("L0GUARD_SCENE_START");
   tracer_stop = tracer_function<void()>("L0GUARD_SCENE_STOP");
   note("loaded");
 }
 
 void unload_tracer() {
-  harness::unload(tracer);
-  note(harness::find_loaded(environment("L0GUARD_SCENE_TRACER").bytes) ? "tracer-stayed" : "tracer-unloaded");
+  os::unload(tracer);
+  note(os::find_loaded(environment("L0GUARD_SCENE_TRACER").bytes) ? "tracer-stayed" : "tracer-unloaded");
 }
 
 void start() {
@@ -109,8 +109,8 @@ void stop() {
 }
 
 void load_stopper() {
-  void *stopper = harness::load(harness::library_beside("l0guard_scene_stopper").bytes);
-  if (!stopper || !ask_to_stop(stopper)) give_up("no-library", harness::load_error().bytes);
+  void *stopper = os::load(os::library_beside("l0guard_scene_stopper").bytes);
+  if (!stopper || !ask_to_stop(stopper)) give_up("no-library", os::load_error().bytes);
 }
 
 void stop_at_unload() {
@@ -118,22 +118,22 @@ void stop_at_unload() {
 }
 
 void stop_on_threads() {
-  void *driver = harness::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
-  auto *inside = driver ? harness::find<uint32_t()>(driver, "l0guard_mock_inside") : nullptr;
-  if (driver) harness::find<void()>(driver, "l0guard_mock_begin_race")();
+  void *driver = os::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
+  auto *inside = driver ? os::find<uint32_t()>(driver, "l0guard_mock_inside") : nullptr;
+  if (driver) os::find<void()>(driver, "l0guard_mock_begin_race")();
   const size_t wanted = std::strtoul(environment("L0GUARD_SCENE_THREADS").bytes, nullptr, 10);
   do {
-    threads[thread_count++] = harness::start_thread([] {
+    threads[thread_count++] = os::start_thread([] {
       stop();
       threads_done.fetch_add(1);
     });
   } while (thread_count < wanted && thread_count < kMaxThreads);
   // A real driver cannot be slowed or asked, so there the race is left to chance.
-  while (inside && inside() == 0 && threads_done.load() < thread_count) harness::sleep_us(100);
+  while (inside && inside() == 0 && threads_done.load() < thread_count) os::sleep_us(100);
 }
 
 void join_threads() {
-  for (size_t i = 0; i < thread_count; ++i) harness::join(threads[i]);
+  for (size_t i = 0; i < thread_count; ++i) os::join(threads[i]);
 }
 
 }  // namespace l0guard::scenes

@@ -1,7 +1,7 @@
 // The mock loader's tracing layer, which is always on. It has the callbacks of ze_callbacks_t.
 #pragma once
 
-#include "mock/functions.hpp"
+#include "testkit/mock/functions.hpp"
 
 namespace l0guard::mock {
 

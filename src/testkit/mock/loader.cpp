@@ -2,10 +2,10 @@
 #include <atomic>
 #include <cstdio>
 
-#include "mock/driver.hpp"
-#include "mock/journal.hpp"
-#include "mock/tracing.hpp"
-#include "platform/harness.hpp"
+#include "testkit/mock/driver.hpp"
+#include "testkit/mock/journal.hpp"
+#include "testkit/mock/tracing.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -18,22 +18,22 @@ std::atomic<bool> dead;
 void die() {
   dead.store(true);
   note("loader-died");
-  if (driver.load() && !harness::others_are_killed()) harness::unload(driver.load());
+  if (driver.load() && !os::others_are_killed()) os::unload(driver.load());
 }
 
 struct Start {
   Start() {
     open_journal();
-    harness::at_unload(die);
+    os::at_unload(die);
   }
 } const start;
 
 void load_driver() {
-  void *library = harness::load(harness::library_beside("l0guard_mock_driver").bytes);
+  void *library = os::load(os::library_beside("l0guard_mock_driver").bytes);
   if (!library) return;
-  driver_in_teardown.store(harness::find<decltype(l0guard_mock_in_teardown)>(library, "l0guard_mock_in_teardown"));
-  call_driver.store(harness::find<decltype(l0guard_mock_call)>(library, "l0guard_mock_call"));
-  if (driver.exchange(library)) harness::unload(library);
+  driver_in_teardown.store(os::find<decltype(l0guard_mock_in_teardown)>(library, "l0guard_mock_in_teardown"));
+  call_driver.store(os::find<decltype(l0guard_mock_call)>(library, "l0guard_mock_call"));
+  if (driver.exchange(library)) os::unload(library);
 }
 
 Result dispatch(Id id, Word *arguments) {
@@ -54,7 +54,7 @@ Result dispatch(Id id, Word *arguments) {
 }  // namespace l0guard::mock
 
 #define L0GUARD_MOCK_ENTRY extern "C" L0GUARD_EXPORT
-#include "mock/entries.hpp"
+#include "testkit/mock/entries.hpp"
 
 using namespace l0guard::mock;
 

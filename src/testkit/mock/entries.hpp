@@ -2,7 +2,7 @@
 // defines that, and L0GUARD_MOCK_ENTRY as their linkage.
 #pragma once
 
-#include "mock/functions.hpp"
+#include "testkit/mock/functions.hpp"
 
 namespace l0guard::mock {
 

@@ -2,7 +2,7 @@
 // each step leaves a note in the journal. A step that cannot be taken ends the process.
 #pragma once
 
-#include "scenes/stage.hpp"
+#include "testkit/scenes/stage.hpp"
 
 namespace l0guard::scenes {
 

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "mock/objects.hpp"
-#include "platform/harness.hpp"
+#include "testkit/mock/objects.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 
@@ -73,7 +73,7 @@ inline Result queue_groups(const Word *arguments, Record &) {
 }
 
 inline Result global_timestamps(const Word *arguments, Record &) {
-  const uint64_t now = harness::now();
+  const uint64_t now = os::now();
   set(arguments[1], 0, now);
   set(arguments[2], 0, now);
   return kSuccess;
@@ -120,7 +120,7 @@ Result append(const Word *arguments, Record &record) {
   if (!check(arguments[0], record)) return kInvalidArgument;
   if (!arguments[kEvent]) return kSuccess;
   Object *event = check(arguments[kEvent], record);
-  if (event) event->signalled_at.store(harness::now());
+  if (event) event->signalled_at.store(os::now());
   return event ? kSuccess : kInvalidArgument;
 }
 

@@ -1,9 +1,9 @@
-#include "mock/objects.hpp"
+#include "testkit/mock/objects.hpp"
 
 #include <cstdlib>
 
 #include "core/kinds.hpp"
-#include "platform/harness.hpp"
+#include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -45,7 +45,7 @@ l0guard_kind_t family(l0guard_kind_t kind) {
 
 }  // namespace
 
-void begin_instance() { instance = 0x40000000 | ((harness::now() / 100) & 0x3fffffff); }
+void begin_instance() { instance = 0x40000000 | ((os::now() / 100) & 0x3fffffff); }
 
 Object *check(Word handle, Record &record) {
   record.handle = handle;
@@ -57,7 +57,7 @@ Object *check(Word handle, Record &record) {
       if (above->destroyed.load()) verdict = "parent-destroyed";
     }
     if (object->destroyed.load()) verdict = "already-destroyed";
-    if (object->process != harness::process_id()) verdict = "inherited";
+    if (object->process != os::process_id()) verdict = "inherited";
   }
   if (verdict) record.verdict = verdict;
   return verdict ? nullptr : object;
@@ -71,7 +71,7 @@ Result create_object(l0guard_kind_t kind, Word parent_handle, Word *handle, Reco
   if (index >= kMaxObjects) return kOutOfHostMemory;
   Object &object = objects[index];
   object.parent = parent;
-  object.process = harness::process_id();
+  object.process = os::process_id();
   object.kind = kind;
   if (parent) parent->children.fetch_add(1);
   *handle = memory ? reinterpret_cast<Word>(memory) : instance << 32 | Word{index} << 4;
