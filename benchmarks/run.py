@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from l0guard.testing import MissingTier, Rig
-from l0guard.testing.rigs import rig_for
+from l0guard.testing.rigs import intel_rig, rig_for
 
 HERE = Path(__file__).resolve().parent
 Figures = dict[tuple[str, int], float]
@@ -73,10 +73,7 @@ def calls(rig: Rig, folder: Path) -> None:
 
 
 def driver(rig: Rig, folder: Path) -> None:
-    try:
-        intel = rig_for("gpu")
-    except MissingTier:
-        intel = rig_for("simulation")
+    intel = intel_rig()
     figures = measure(intel, folder, build("driver", intel, folder))
     against(
         f"A create and destroy on {intel}", figures, ["unguarded", "an empty wrapper", "l0guard drop-in"], "unguarded"

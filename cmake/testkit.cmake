@@ -2,11 +2,17 @@
 add_library(l0guard_os STATIC src/testkit/os/${L0GUARD_OS}.cpp src/testkit/mock/journal.cpp)
 l0guard_injected_flags(l0guard_os)
 
-add_library(l0guard_mock_loader SHARED src/testkit/mock/loader.cpp src/testkit/mock/tracing.cpp)
-add_library(l0guard_mock_driver MODULE src/testkit/mock/driver.cpp src/testkit/mock/objects.cpp src/testkit/mock/tables.cpp src/core/kinds.cpp)
-add_library(l0guard_scenes SHARED src/testkit/scenes/stage.cpp src/testkit/scenes/steps.cpp)
+function(l0guard_mock_library target type)
+  list(TRANSFORM ARGN REPLACE ".+" "src/testkit/mock/\\0.cpp")
+  add_library(${target} ${type} ${ARGN})
+endfunction()
+l0guard_mock_library(l0guard_mock_loader SHARED loader services tracing)
+l0guard_mock_library(l0guard_mock_driver MODULE
+  call commands devices driver events memory metrics modules objects queues releases sysman tables tracing work)
+add_library(l0guard_scenes SHARED src/testkit/scenes/stage.cpp src/testkit/scenes/steps.cpp
+  src/testkit/scenes/application.cpp)
 add_library(l0guard_scene_stopper MODULE src/testkit/scenes/stopper.cpp)
-add_library(l0guard_scene_notes MODULE src/testkit/scenes/notes.cpp)
+add_library(l0guard_scene_notes MODULE src/testkit/scenes/notes.cpp src/testkit/scenes/application.cpp)
 add_library(l0guard_scene_client MODULE src/testkit/scenes/client.cpp)
 add_executable(l0guard_stage src/testkit/scenes/main.cpp)
 
@@ -28,6 +34,8 @@ set_target_properties(l0guard_mock_loader PROPERTIES OUTPUT_NAME ze_loader)
 if(NOT WIN32)
   # Not SOVERSION, whose links a wheel turns into copies.
   set_target_properties(l0guard_mock_loader PROPERTIES SUFFIX .so.1)
+  # Its tables must hold its own functions, and not those of a tracer that is preloaded in front of it.
+  target_link_options(l0guard_mock_loader PRIVATE LINKER:-Bsymbolic-functions)
 endif()
 target_compile_definitions(l0guard_scenes PRIVATE L0GUARD_STAGE_LIBRARY)
 target_link_libraries(l0guard_scene_client PRIVATE l0guard)

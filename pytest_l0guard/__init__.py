@@ -14,7 +14,7 @@ import pytest
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from l0guard.testing import MockLoader, Rig
+    from l0guard.testing import Commands, MockLoader, Rig
 
     from .scene import SceneTest
 
@@ -120,6 +120,14 @@ def l0guard_rig(request: pytest.FixtureRequest) -> Rig:
         _need(request.config, request.param)
     rig: Rig = request.param
     return rig
+
+
+@pytest.fixture
+def l0guard_commands(l0guard_rig: Rig, tmp_path: Path) -> Commands:
+    """Runs subprocesses on each `l0guard_rig`, as `l0guard mock` does."""
+    from l0guard.testing import Commands
+
+    return Commands(tmp_path / "l0guard-commands.journal", l0guard_rig)
 
 
 @pytest.fixture

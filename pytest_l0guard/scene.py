@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
-from l0guard.testing import SCENES, Result, Rig, Tracer, play
+from l0guard.testing import SCENES, Accepted, Result, Rig, Tracer, play
 
 
 @dataclass(frozen=True)
@@ -17,13 +19,20 @@ class SceneTest:
 
     def play(self, tracer: Tracer, **options: Any) -> Result:
         """Plays the scene, with the options of `l0guard.testing.play`. Skips if it does not apply."""
-        if tracer.is_python and not SCENES[self.name].in_python:
-            pytest.skip("the scene does not apply to a Python tracer")
+        if SCENES[self.name].order_for(tracer) is None:
+            pytest.skip(f"the scene does not apply to a {tracer.sort} tracer")
         return play(self.name, tracer, self.rig, **options)
 
-    def check(self, tracer: Tracer, **options: Any) -> Result:
-        """Plays the scene, and fails the test with the explanation unless it is safe."""
+    def check(self, tracer: Tracer, *, accept: str | os.PathLike[str] | None = None, **options: Any) -> Result:
+        """Plays the scene, and fails the test with the explanation unless it is safe.
+
+        `accept` is a file of accepted findings. An entry for this scene that no longer matches gives a warning.
+        """
+        accepted = Accepted(accept)
         result = self.play(tracer, **options)
-        if not result.safe:
-            pytest.fail(f"{result}\non {self.rig}\n{result.stderr}".strip(), pytrace=False)
+        if left := result.beyond(accepted):
+            text = f"{self.name} ({result.order}): {left[0].explanation}\non {self.rig}\n{result.stderr}"
+            pytest.fail(text.strip(), pytrace=False)
+        for line in accepted.unmatched(lambda entry: entry.where == self.name):
+            warnings.warn(line, stacklevel=2)
         return result

@@ -1,10 +1,15 @@
+import os
 import shutil
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from builds import Builds
+from support import ROOT, run_tool
 
 import l0guard
+from l0guard.testing.rigs import rig_for
 
 pytest_plugins = ["pytester"]
 
@@ -49,4 +54,42 @@ def headers(need):
         (folder / "ze_api.h").exists() and shutil.which("cc"),
         "Level Zero's headers are not installed (Debian: libze-dev)",
     )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_headers(need):
+    """The folder that has level_zero/, at the version that src/ze is derived from."""
+    return Path(need(os.environ.get("L0GUARD_HEADERS"), "L0GUARD_HEADERS does not name Level Zero's new headers"))
+
+
+@pytest.fixture(scope="session")
+def new_loader(need):
+    """The rig of the loader whose exports the mock has."""
+    named = filter(None, os.environ.get("L0GUARD_LOADERS", "").split(os.pathsep))
+    found = [rig for loader in named if (rig := rig_for("loader", loader)).version == "1.33.1"]
+    return need(found, "L0GUARD_LOADERS does not name loader 1.33.1")[0]
+
+
+@pytest.fixture(scope="session", params=["mock", "1.33.1"])
+def whole_rig(request):
+    """Each loader that has every function, with the mock driver."""
+    return rig_for("mock") if request.param == "mock" else request.getfixturevalue("new_loader")
+
+
+@pytest.fixture(scope="session")
+def intel(need):
+    """The environment that has Intel's own packages."""
+    here = sys.executable if all(map(find_spec, ["dpctl", "pyzes"])) else None
+    reason = "dpctl, intel-pti and pyzes are not installed, and L0GUARD_INTEL_PYTHON names no Python that has them"
+    return Path(need(os.environ.get("L0GUARD_INTEL_PYTHON", here), reason)).parent.parent
+
+
+@pytest.fixture(scope="session")
+def pti(intel, tmp_path_factory):
+    """A folder with pti_tracer.c, built with start and stop functions and for preloading."""
+    folder = tmp_path_factory.mktemp("pti")
+    for name, options in {"pti.so": [], "preloaded.so": ["-DPRELOADED"]}.items():
+        source = ROOT / "tests" / "real" / "pti_tracer.c"
+        run_tool("cc", "-g", "-shared", "-fPIC", source, "-o", folder / name, *options, f"-L{intel}/lib", "-lpti_view")
     return folder

@@ -5,25 +5,36 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from .. import __version__
 from ..testing import MissingTier
-from . import check, demo, doctor, flags
+from . import check, demo, doctor, flags, mock
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="l0guard", description="A shutdown guard for Level Zero tracers.")
+    parser = _Parser(prog="l0guard", description="A shutdown guard for Level Zero tracers.")
     parser.add_argument("--version", action="version", version=f"l0guard {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, check, doctor, flags):
+    for module in (demo, check, mock, doctor, flags):
         summary = module.__doc__ or ""
         command = commands.add_parser(module.__name__.rpartition(".")[2], help=summary, description=summary)
         command.set_defaults(run=module.run, parser=command)
         module.add_options(command)
-    options = parser.parse_args(arguments)
+
+    # What follows "--" is a user's command, of which argparse must see nothing.
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    end = words.index("--") if "--" in words else len(words)
+    options = parser.parse_args(words[:end])
+    options.command = words[end + 1 :] if end < len(words) else None
     try:
         return int(options.run(options))
-    except MissingTier as error:
+    except (MissingTier, OSError, ValueError) as error:
         print(f"l0guard: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

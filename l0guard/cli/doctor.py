@@ -12,8 +12,7 @@ from .. import __version__
 from .._files import LOADER_NAME
 from ..testing import TIERS, MissingTier, rigs
 from ..testing.probe import probe
-from ..testing.rigs import INSTALL_DRIVER, INSTALL_LOADER
-from ..testing.runtime import INTEL
+from ..testing.rigs import INSTALL_DRIVER, INSTALL_LOADER, devices_of, is_intel_gpu
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -27,16 +26,12 @@ def _tier(name: str) -> dict[str, Any]:
         return {"available": False, "detail": str(error)}
 
 
-def _has_intel_gpu(devices: list[dict[str, Any]]) -> bool:
-    return any((device["vendor"], device["type"]) == (INTEL, "GPU") for device in devices)
-
-
 def advice(level_zero: dict[str, Any], opencl: dict[str, Any] | None) -> list[str]:
-    devices = [device for driver in level_zero.get("drivers", []) for device in driver["devices"]]
     found = []
     if "path" not in level_zero:
         found.append(f"There is no loader: {INSTALL_LOADER}.")
-    if _has_intel_gpu((opencl or {}).get("devices", [])) and not _has_intel_gpu(devices):
+    seen_by_opencl = any(map(is_intel_gpu, (opencl or {}).get("devices", [])))
+    if seen_by_opencl and not any(map(is_intel_gpu, devices_of(level_zero))):
         found.append(f"OpenCL sees an Intel GPU and Level Zero does not, so a package is missing: {INSTALL_DRIVER}.")
     return found
 
@@ -60,7 +55,7 @@ def _line(label: str, text: str) -> None:
 
 
 def _describe(device: dict[str, Any], simulated: bool) -> str:
-    mark = ", simulated" if simulated and _has_intel_gpu([device]) else ""
+    mark = ", simulated" if simulated and is_intel_gpu(device) else ""
     return f"{device['name']} ({device['type']}, vendor {device['vendor']:#x}{mark})"
 
 

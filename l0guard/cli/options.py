@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Sequence
 
 from .._files import WINDOWS
-from ..testing import MissingTier, Rig
-from ..testing.rigs import rig_for
+from ..testing import Rig
+from ..testing.rigs import intel_rig, rig_for
 
 
 def add_rig_options(parser: argparse.ArgumentParser) -> None:
@@ -19,11 +19,11 @@ def add_rig_options(parser: argparse.ArgumentParser) -> None:
         default="mock",
         help="intel: Intel's driver, on the GPU if there is one, else in simulation (default: mock)",
     )
-    parser.add_argument(
-        "--loader",
-        metavar="{mock,system,PATH}",
-        help="the loader (default: mock with the mock driver, system with Intel's)",
-    )
+    add_loader_option(parser, "mock with the mock driver, system with Intel's")
+
+
+def add_loader_option(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--loader", metavar="{mock,system,PATH}", help=f"the loader (default: {default})")
 
 
 def chosen_rig(options: argparse.Namespace) -> Rig:
@@ -32,10 +32,7 @@ def chosen_rig(options: argparse.Namespace) -> Rig:
         return rig_for("mock" if options.loader in (None, "mock") else "loader", loader)
     if options.loader == "mock":
         options.parser.error("Intel's driver needs a real loader")
-    try:
-        return rig_for("gpu", loader)
-    except MissingTier:
-        return rig_for("simulation", loader)
+    return intel_rig(loader)
 
 
 def quoted(words: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """The mock loader, and the scenes played around a tracer in child processes."""
 
+from .accepted import Accepted
+from .commands import Commands
 from .journal import Call, Journal
 from .mock import MockLoader
 from .result import Result
@@ -12,7 +14,9 @@ from .tracer import Tracer
 __all__ = [
     "SCENES",
     "TIERS",
+    "Accepted",
     "Call",
+    "Commands",
     "Journal",
     "MissingTier",
     "MockLoader",

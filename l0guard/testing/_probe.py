@@ -21,6 +21,8 @@ def tell(**facts: Any) -> None:
 def probe_level_zero(loader: str) -> None:
     tell(step="loading the loader")
     runtime = Runtime(loader)
+    if not hasattr(runtime.library, "zeInit"):
+        raise ValueError(f"{loader} does not define zeInit")
     tell(path=os.path.realpath(runtime.path), step="zeInit")
     result = runtime.result("zeInit", 0)
     tell(version=runtime.version(), init_result=result, step="listing devices")

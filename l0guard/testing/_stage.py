@@ -18,11 +18,11 @@ from .. import _files
 from . import libraries
 from .runtime import Runtime
 
-_notes = ctypes.CDLL(str(_files.library(_files.MOCKS, "l0guard_scene_notes")))
+_native = ctypes.CDLL(str(_files.library(_files.MOCKS, "l0guard_scene_notes")))
 
 
 def note(what: str) -> None:
-    _notes.l0guard_scene_note(what.encode())
+    _native.l0guard_scene_note(what.encode())
 
 
 def give_up(what: str, detail: str) -> NoReturn:
@@ -55,6 +55,7 @@ class Stage:
         self._runtime = Runtime(os.environ["L0GUARD_SCENE_LOADER"])
         if result := self._runtime.result("zeInit", 0):
             give_up("init-failed", hex(result))
+        _native.l0guard_scene_find_device(ctypes.c_void_p(self._runtime.library._handle))
 
     def begin(self) -> None:
         self.initialise()
@@ -70,6 +71,10 @@ class Stage:
             give_up("start-failed", str(returned))
         self._stop = stop or (returned if callable(returned) else None)
         note("started")
+        _native.l0guard_scene_work()
+
+    def clean_up(self) -> None:
+        _native.l0guard_scene_clean_up()
 
     def stop(self) -> None:
         note("stopping")
@@ -112,9 +117,9 @@ class Stage:
 
 
 STEPS = {
-    "live": (Stage.begin, Stage.stop),
+    "live": (Stage.begin, Stage.stop, Stage.clean_up),
     "late-atexit": (Stage.begin, Stage.stop_at_exit),
-    "fork": (Stage.begin, Stage.stop_in_forked_child, Stage.stop),
+    "fork": (Stage.begin, Stage.stop_in_forked_child, Stage.stop, Stage.clean_up),
     "early-atexit": (Stage.stop_at_exit, Stage.begin),
     "unload": (Stage.begin, Stage.unload, Stage.stop),
     "reload": (Stage.begin, Stage.unload, Stage.initialise, Stage.stop),

@@ -14,6 +14,7 @@ VERDICTS = {
     "already-destroyed": "was given a handle that was already destroyed",
     "parent-destroyed": "was given a handle whose pool or context was already destroyed",
     "has-children": "destroyed an object whose children still exist",
+    "in-use": "destroyed or reset an object that an unfinished command uses",
     "still-enabled": "destroyed a tracer that is still enabled",
     "wrong-kind": "was given a handle of another kind",
     "null": "was given a null handle",
@@ -28,10 +29,10 @@ class Call:
     function: str
     """Or the text of a note."""
     effect: str
-    """create, destroy, use or note."""
+    """create, destroy, use, ask (a question about the loader itself) or note."""
     kind: str
     verdict: str
-    """ok, or a key of `VERDICTS`."""
+    """ok; unsupported, if the mock has no behaviour for it; or a key of `VERDICTS`."""
     handle: int
     value: int
     result: int
@@ -41,11 +42,32 @@ class Call:
         return self.verdict == "ok" and self.result == 0
 
 
+def _applications_lines(lines: list[Call]) -> set[int]:
+    """The indices of the calls that the scenes' application has claimed, each with a line of its own."""
+    claimed: set[int] = set()
+    for index, claim in enumerate(lines):
+        if claim.effect != "application":
+            continue
+        # A claim follows its call, unless the call may not return.
+        for other in range(index + 1, len(lines)) if claim.value else range(index - 1, -1, -1):
+            line = lines[other]
+            same = (line.process, line.function) == (claim.process, claim.function) and line.effect != "application"
+            if same and other not in claimed and (claim.value or line.handle == claim.handle or line.result):
+                # Only a tracer can have made a call of the application's a bad one.
+                if claim.value or line.verdict == "ok":
+                    claimed.add(other)
+                if not claim.value:
+                    break
+    return claimed
+
+
 @dataclass(frozen=True)
 class Journal:
     """Every call that reached the mocks, with notes on the steps between them."""
 
     lines: tuple[Call, ...]
+    application: tuple[Call, ...] = ()
+    """In a scene, the application's own calls. They are in nothing else here."""
 
     @classmethod
     def read(cls, path: Path) -> Journal:
@@ -55,11 +77,15 @@ class Journal:
             lines.append(
                 Call(int(process), function, effect, kind, verdict, int(handle, 16), int(value, 16), int(result, 16))
             )
-        return cls(tuple(lines))
+        claimed = _applications_lines(lines)
+        return cls(
+            tuple(line for index, line in enumerate(lines) if index not in claimed and line.effect != "application"),
+            tuple(lines[index] for index in sorted(claimed)),
+        )
 
     @property
     def calls(self) -> list[Call]:
-        return [line for line in self.lines if line.effect != "note"]
+        return [line for line in self.lines if line.effect not in ("note", "ask")]
 
     @property
     def notes(self) -> list[str]:
@@ -67,7 +93,12 @@ class Journal:
 
     @property
     def bad_calls(self) -> list[Call]:
-        return [call for call in self.lines if call.verdict != "ok"]
+        return [call for call in self.lines if call.verdict in VERDICTS]
+
+    @property
+    def gaps(self) -> list[str]:
+        """The functions that were called and that the mock has no behaviour for."""
+        return list(dict.fromkeys(call.function for call in self.lines if call.verdict == "unsupported"))
 
     @property
     def destroyed(self) -> list[int]:
@@ -77,12 +108,12 @@ class Journal:
     @property
     def leaked(self) -> Counter[str]:
         """How many objects of each kind were made and not destroyed."""
-        alive: dict[int, str] = {}
+        alive: dict[tuple[int, int], str] = {}
         for call in self.lines:
             if call.succeeded and call.effect == "create":
-                alive[call.handle] = call.kind
+                alive[call.process, call.handle] = call.kind
             elif call.succeeded and call.effect == "destroy":
-                alive.pop(call.handle, None)
+                alive.pop((call.process, call.handle), None)
         return Counter(alive.values())
 
     def after(self, note: str) -> Journal:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -83,6 +85,16 @@ class MockLoader:
     def slow(self, function: str, seconds: float) -> None:
         """Each call of `function` takes this long."""
         self._control("l0guard_mock_slow", function, unsigned(round(seconds * 1e6), "the delay in microseconds", 32))
+
+    @contextmanager
+    def work_in_flight(self) -> Iterator[None]:
+        """No command finishes until the `with` block ends, so a test can destroy what one still uses."""
+        self._driver().l0guard_mock_hold_work(1)
+        try:
+            yield
+        finally:
+            if self._runtime is not None:
+                self._driver().l0guard_mock_hold_work(0)
 
     def tear_down(self) -> None:
         """From now on calls answer UNINITIALIZED, and `zelCheckIsLoaderInTearDown` is true."""

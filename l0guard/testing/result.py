@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._kinds import KINDS
+from .accepted import Accepted
 from .child import Ending, describe_exit, is_crash
 from .journal import VERDICTS, Call, Journal
 from .rigs import Rig
@@ -16,16 +17,25 @@ from .scenes import Scene
 from .tracer import Tracer
 
 _SUMMARY = re.compile(r"l0guard\[\d+:\d+\] info: guard closed \((\w+)\): (.*)\n")
-_MISSING_FUNCTION = re.compile(r"undefined symbol: (ze[lst]?[A-Z]\w+)")
+_MISSING_FUNCTION = re.compile(r"undefined symbol: (ze[lrst]?[A-Z]\w+)")
 _INIT = ("zeInit", "zeInitDrivers", "zesInit")
 
+CANNOT_TELL = ("error", "gap", "untouched")
+
+# A gap in the mock can lead a tracer to any other fault, but not to these.
+_ABOUT_TIME = ("after-death", "died-during", "inherited")
+
 # A guard itself leaves these to the OS at exit.
-_MAY_STAY = {"context"} | {name for name, kind in KINDS.items() if kind.role in ("MEMORY", "TRACER")}
+MAY_STAY = {"context"} | {name for name, kind in KINDS.items() if kind.role in ("MEMORY", "TRACER")}
 
 _PHASES = {
     "loading": "while the tracer was loading",
     "starting": "in start",
     "started": "after start, outside stop",
+    "working": "while the application was working",
+    "worked": "after the application's work",
+    "cleaning-up": "while the application destroyed its objects",
+    "cleaned-up": "after the application had destroyed its objects",
     "stopping": "in stop",
     "stopped": "after stop had returned",
 }
@@ -33,12 +43,17 @@ _PHASES = {
 
 class Finding(NamedTuple):
     status: str
-    """safe; bad-call, crash, hang, failure or leak; or, if the scene could not be played, error or untouched."""
+    """safe; bad-call, crash, hang, failure or leak; or, if there is no telling, error, gap or untouched."""
     brief: str
     """A few words, for a table."""
     explanation: str
     function: str | None = None
     """The Level Zero function concerned."""
+
+    @property
+    def what(self) -> str:
+        """Its word in a file of accepted findings: a bad call's verdict, or else the status."""
+        return self.brief.rpartition(" ")[2] if self.status == "bad-call" else self.status
 
 
 @dataclass(frozen=True)
@@ -76,11 +91,44 @@ class Result:
         return sum((counts for _, counts in self.summaries), Counter())
 
     @cached_property
+    def findings(self) -> list[Finding]:
+        """Everything that is wrong, the most telling first."""
+        if not_played := self._not_played():
+            return [*self._gaps(), not_played]
+        bad_calls = self._bad_calls()
+        found = [
+            *(finding for finding in bad_calls if finding.what in _ABOUT_TIME),
+            *self._gaps(),
+            *(finding for finding in bad_calls if finding.what not in _ABOUT_TIME),
+            *filter(None, [self._bad_ending()]),
+        ]
+        # After a crash or a refused call, leaks follow as a matter of course.
+        return found + ([] if bad_calls or self.ending.code != 0 else self._vacuous() or self._leaks())
+
+    @property
     def finding(self) -> Finding:
-        return self._not_played() or self._unsafe() or self._vacuous() or self._leak() or self._safe()
+        return self.findings[0] if self.findings else self._safe()
+
+    def beyond(self, accepted: Accepted) -> list[Finding]:
+        """The findings that are not accepted. Those that a gap may have caused wait until the gap is."""
+        left = [each for each in self.findings if not accepted.covers([self.scene.name], each.what, each.function)]
+        if any(finding.status == "gap" for finding in left):
+            return [finding for finding in left if finding.status == "gap" or finding.what in _ABOUT_TIME]
+        return left
+
+    @property
+    def order(self) -> str:
+        """What happens in the scene, in words."""
+        return self.scene.order_for(self.tracer) or self.scene.order
 
     def __str__(self) -> str:
-        return f"{self.scene.name} ({self.scene.order}): {self.finding.explanation}"
+        return f"{self.scene.name} ({self.order}): {self.finding.explanation}"
+
+    def _gaps(self) -> list[Finding]:
+        return [
+            Finding("gap", f"the mock lacks {name}", f"the tracer uses {name}, which the mock does not model", name)
+            for name in self.journal.gaps
+        ]
 
     def _not_played(self) -> Finding | None:
         detail = self.stderr.strip()
@@ -107,24 +155,32 @@ class Result:
         return None
 
     def _phase(self) -> str:
-        return next(
-            (_PHASES[note] for note in reversed(self.journal.notes) if note in _PHASES), "before the tracer loaded"
-        )
+        first = _PHASES["loading"] if self.tracer.is_preloaded else "before the tracer loaded"
+        return next((_PHASES[note] for note in reversed(self.journal.notes) if note in _PHASES), first)
 
-    def _unsafe(self) -> Finding | None:
+    def _crash(self) -> str | None:
+        code = self.ending.code
+        return f"crashed ({describe_exit(code)}) {self._phase()}" if code is not None and is_crash(code) else None
+
+    def _bad_calls(self) -> list[Finding]:
+        """One for each function and verdict. The first also says what followed."""
+        bad = self.journal.bad_calls
+        more = f", and {len(bad) - 1} more bad calls followed" if len(bad) > 1 else ""
+        sequel = more + (f"; the process then {self._crash()}" if self._crash() else "")
+        return [
+            Finding("bad-call", f"{name}: {verdict}", f"{name} {VERDICTS[verdict]}{'' if index else sequel}", name)
+            for index, (name, verdict) in enumerate(dict.fromkeys((call.function, call.verdict) for call in bad))
+        ]
+
+    def _bad_ending(self) -> Finding | None:
         code, notes = self.ending.code, self.journal.notes
         if code is None:
             return Finding("hang", "hang", f"the process hung {self._phase()}, and was killed")
-        crash = f"crashed ({describe_exit(code)}) {self._phase()}" if is_crash(code) else None
-        if bad := self.journal.bad_calls:
-            first = bad[0]
-            more = f", and {len(bad) - 1} more bad calls followed" if len(bad) > 1 else ""
-            then = f"; the process then {crash}" if crash else ""
-            explanation = f"{first.function} {VERDICTS[first.verdict]}{more}{then}"
-            return Finding("bad-call", f"{first.function}: {first.verdict}", explanation, first.function)
-        if crash:
+        if crash := self._crash():
             when = ", after the loader was unloaded" if "loader-unloaded" in notes else ""
             return Finding("crash", f"crash: {describe_exit(code)}", f"the process {crash}{when}")
+        if "work-failed" in notes:
+            return Finding("failure", "the work failed", f"the application's work failed: {self.stderr.strip()}")
         if "child-failed" in notes:
             return Finding("crash", "crash in the child", "the forked child crashed or failed")
         if "stop-raised" in notes:
@@ -135,18 +191,22 @@ class Result:
             )
         return None
 
-    def _vacuous(self) -> Finding | None:
-        if not self.rig.has_journal or any(call.function not in _INIT for call in self.journal.after("loading").calls):
-            return None
-        return Finding("untouched", "no calls", "the tracer never touched Level Zero, so there is nothing to judge")
+    def _vacuous(self) -> list[Finding]:
+        # Behind a real loader, the journal does not show a tracer that has only callbacks.
+        journal = self.journal if self.tracer.is_preloaded else self.journal.after("loading")
+        touched = "interposed" in journal.notes or any(call.function not in _INIT for call in journal.calls)
+        if touched or self.rig.tier != "mock":
+            return []
+        return [Finding("untouched", "no calls", "the tracer never touched Level Zero, so there is nothing to judge")]
 
-    def _leak(self) -> Finding | None:
-        leaked = {kind: count for kind, count in self.journal.leaked.items() if kind not in _MAY_STAY}
-        if not self.scene.runtime_outlives_stop or not leaked:
-            return None
+    def _leaks(self) -> list[Finding]:
+        # There is no knowing when a preloaded tracer stops.
+        if not self.scene.runtime_outlives_stop or self.tracer.is_preloaded:
+            return []
+        leaked = {kind: count for kind, count in self.journal.leaked.items() if kind not in MAY_STAY}
         what = ", ".join(f"{count} {kind}" for kind, count in leaked.items())
         explanation = f"the runtime was alive at stop, yet these were never destroyed: {what}"
-        return Finding("leak", f"leaked {sum(leaked.values())}", explanation, KINDS[next(iter(leaked))].function)
+        return [Finding("leak", f"leaked {sum(leaked.values())}", explanation, KINDS[kind].function) for kind in leaked]
 
     def _safe(self) -> Finding:
         if self.reasons:

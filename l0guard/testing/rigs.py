@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from .. import _files
-from .child import prepend
+from .linker import preload
 from .probe import probe
 from .runtime import INTEL
 
@@ -24,7 +24,9 @@ TIERS = {
 SIMULATION = {"NEOReadDebugKeys": "1", "SetCommandStreamReceiver": "1", "ProductFamilyOverride": "tgllp"}
 
 # Each of these could make one tier pass for another.
-_SCRUBBED = (*SIMULATION, "ZE_ENABLE_ALT_DRIVERS", "ZE_ENABLE_NULL_DRIVER")
+_SCRUBBED = (*SIMULATION, "ZE_ENABLE_ALT_DRIVERS", "ZE_ENABLE_NULL_DRIVER", "L0GUARD_REDIRECT")
+
+MOCK_DEVICE = "l0guard mock device"
 
 if _files.WINDOWS:
     INSTALL_LOADER = INSTALL_DRIVER = "install Intel's graphics driver"
@@ -42,7 +44,7 @@ class Rig:
     tier: str
     loader: Path
     version: str = "mock"
-    device: str = "l0guard mock device"
+    device: str = MOCK_DEVICE
     mocks: Path = _files.MOCKS
     """The folder of the mocks and the stage."""
 
@@ -66,26 +68,38 @@ class Rig:
             "gpu": f"loader {self.version} and Intel's driver on hardware ({self.device})",
         }[self.tier]
 
+    @property
+    def driver_variables(self) -> dict[str, str]:
+        """What has `loader` take this rig's driver."""
+        return {"loader": {"ZE_ENABLE_ALT_DRIVERS": str(self.mock_driver)}, "simulation": SIMULATION}.get(self.tier, {})
+
+    @property
+    def own_cpp_runtime(self) -> list[Path]:
+        """To preload: conda's loaders neither load after the system's libstdc++, nor unload if they bring theirs."""
+        runtime = self.loader.with_name("libstdc++.so.6")
+        return [runtime] if (self.loader.parent.parent / "conda-meta").is_dir() and runtime.exists() else []
+
     def environment(self) -> dict[str, str]:
         """This process's, changed so that a child that loads `loader` gets this rig."""
-        environment = {name: value for name, value in os.environ.items() if name not in _SCRUBBED}
-        if self.tier == "loader":
-            environment["ZE_ENABLE_ALT_DRIVERS"] = str(self.mock_driver)
-        if self.tier == "simulation":
-            environment.update(SIMULATION)
+        environment = {**without_rigs(os.environ), **self.driver_variables}
         if not self.has_journal:
             # With no journal to tell of a use after free, it has to crash.
             environment.update(MALLOC_PERTURB_="165", GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
-        # A loader that first brings in its own libstdc++, as conda's does, can never be unloaded.
-        own_runtime = self.loader.with_name("libstdc++.so.6")
-        if (self.loader.parent.parent / "conda-meta").is_dir() and own_runtime.exists():
-            prepend(environment, "LD_PRELOAD", own_runtime)
+        preload(environment, *self.own_cpp_runtime)
         return environment
 
 
-def _intel_gpu(facts: dict[str, Any]) -> str | None:
-    devices = (device for driver in facts.get("drivers", []) for device in driver["devices"])
-    return next((device["name"] for device in devices if (device["vendor"], device["type"]) == (INTEL, "GPU")), None)
+def without_rigs(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if name not in _SCRUBBED}
+
+
+def is_intel_gpu(device: dict[str, Any]) -> bool:
+    """For a device as a probe describes it."""
+    return (device["vendor"], device["type"]) == (INTEL, "GPU") and device["name"] != MOCK_DEVICE
+
+
+def devices_of(facts: dict[str, Any]) -> list[dict[str, Any]]:
+    return [device for driver in facts.get("drivers", []) for device in driver["devices"]]
 
 
 def has_gpu_device() -> bool:
@@ -102,7 +116,9 @@ def _try_rig(tier: str, loader: str) -> Rig | str:
     rig = Rig(tier, Path(loader))
     facts = probe(loader, rig.environment())
     if "path" not in facts:
-        return f"{facts['error']}; {INSTALL_LOADER}"
+        return (
+            f"{facts['error']}; {INSTALL_LOADER}" if loader == _files.LOADER_NAME else f"not a loader: {facts['error']}"
+        )
     if facts.get("version") == "0.0.0":
         return f"{facts['path']} is the mock loader, not a real one"
     if "error" in facts:
@@ -110,8 +126,8 @@ def _try_rig(tier: str, loader: str) -> Rig | str:
     rig = replace(rig, loader=Path(facts["path"]), version=facts["version"] or "unknown")
     if tier == "loader":
         return rig if facts.get("drivers") else f"{rig.loader} does not accept the mock driver"
-    if device := _intel_gpu(facts):
-        return replace(rig, device=device)
+    if device := next(filter(is_intel_gpu, devices_of(facts)), None):
+        return replace(rig, device=device["name"])
     if tier == "gpu":
         return f"Level Zero finds no Intel GPU; {INSTALL_DRIVER}, and check access to /dev/dri"
     return f"Intel's driver is missing, or cannot simulate a GPU; {INSTALL_DRIVER}"
@@ -131,6 +147,14 @@ def rig_for(tier: str, loader: str | os.PathLike[str] | None = None) -> Rig:
     if isinstance(rig, str):
         raise MissingTier(rig)
     return rig
+
+
+def intel_rig(loader: str | os.PathLike[str] | None = None) -> Rig:
+    """Intel's driver: on the GPU if there is one, and otherwise in simulation."""
+    try:
+        return rig_for("gpu", loader)
+    except MissingTier:
+        return rig_for("simulation", loader)
 
 
 def _loader_rigs() -> Iterator[Rig]:

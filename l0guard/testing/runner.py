@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from .. import _files
 from .child import Ending, prepend, python_command, run_child
-from .journal import Journal
+from .commands import lead_to
+from .journal import Call, Journal
+from .linker import preload
 from .result import Result
 from .rigs import Rig, rig_for
 from .scenes import SCENES, Scene
@@ -30,19 +34,22 @@ def rig_environment(rig: Rig, folder: Path) -> dict[str, str]:
         L0GUARD_SCENE_LOADER=str(rig.loader),
         L0GUARD_SCENE_DRIVER=str(rig.mock_driver),
     )
-    if _files.WINDOWS:
-        prepend(environment, "PATH", rig.loader.parent, rig.mocks.parent)
-        return environment
-    links = folder / "lib"
-    links.mkdir()
-    for name in (_files.LOADER_NAME, "libze_loader.so"):
-        (links / name).symlink_to(rig.loader)
-    # The mock loader looks for its driver beside the name that it was loaded by, and a real one for layers.
-    for sibling in (rig.mock_driver, *rig.loader.parent.glob("libze_*_layer.so.1")):
-        (links / sibling.name).symlink_to(sibling)
-    inherited = filter(None, environment.pop("LD_LIBRARY_PATH", "").split(os.pathsep))
-    prepend(environment, "LD_LIBRARY_PATH", links, *map(os.path.abspath, inherited))
+    lead_to(rig, environment)
+    _anchor_search_path(environment)
     return environment
+
+
+def _anchor_search_path(environment: dict[str, str]) -> None:
+    if paths := environment.get("LD_LIBRARY_PATH"):
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(map(os.path.abspath, filter(None, paths.split(os.pathsep))))
+
+
+def _why_not_preloaded(stage: str, variables: dict[str, str], folder: Path) -> str | None:
+    """The dynamic linker would only warn, and go on. With this variable it lists what it finds, and runs no code."""
+    ending = run_child([stage], {**variables, "LD_TRACE_LOADED_OBJECTS": "1"}, folder, 60)
+    pattern = r"cannot be preloaded \((.*)\)|(\S+ => not found)|loading shared libraries: (.*)"
+    problem = re.search(pattern, ending.stderr + ending.stdout)
+    return next(filter(None, problem.groups())) if problem else None
 
 
 def play(
@@ -63,9 +70,32 @@ def play(
         if scene not in SCENES:
             raise ValueError(f"unknown scene {scene!r}; the scenes are {', '.join(SCENES)}")
         scene = SCENES[scene]
-    if tracer.is_python and not scene.in_python:
-        raise ValueError(f"the scene {scene.name} does not apply to a Python tracer")
+    if scene.order_for(tracer) is None:
+        raise ValueError(f"the scene {scene.name} does not apply to a {tracer.sort} tracer")
     rig = rig or rig_for("mock")
+    attempt = partial(_play, scene, tracer, rig, timeout, environment or {})
+    if not tracer.is_preloaded:
+        return attempt([], under)
+
+    # The loader comes behind the tracer, as in a program that links it, unless the scene needs another order and the
+    # tracer can work in that.
+    library = Path(os.path.abspath(tracer.library or ""))
+    if order := [rig.loader, library] if scene.name == "library-destructor" else [library] * ("load" in scene.name):
+        result = attempt(order, ())
+        if "worked" in result.journal.notes and result.finding.status != "untouched":
+            return attempt(order, under) if under else result
+    return attempt([library, rig.loader], under)
+
+
+def _play(
+    scene: Scene,
+    tracer: Tracer,
+    rig: Rig,
+    timeout: float,
+    environment: Mapping[str, str],
+    preloaded: list[Path],
+    under: Sequence[str],
+) -> Result:
     with tempfile.TemporaryDirectory(prefix="l0guard-") as name:
         folder = Path(name)
         variables = rig_environment(rig, folder)
@@ -76,18 +106,29 @@ def play(
             L0GUARD_SCENE_STOP=_absolute(tracer.stop or ""),
             L0GUARD_SCENE_THREADS=str(tracer.threads),
             L0GUARD_SCENE_VOID_START="1" if tracer.void_start else "",
+            L0GUARD_SCENE_IDLE="1" if rig.tier == "simulation" else "",
         )
         # Of the two ways in which a driver dies, this is the earlier.
         variables.setdefault("L0GUARD_MOCK_DEATH", "static")
-        variables.update(environment or {})
+        variables.setdefault("ZE_ENABLE_TRACING_LAYER", "1")
+        for name, value in {**tracer.environment, **environment}.items():
+            prepend(variables, name, value) if name in ("LD_PRELOAD", "LD_AUDIT") else variables.update({name: value})
+        _anchor_search_path(variables)
         if tracer.library is None:
             command = python_command("_stage", variables)
             prepend(variables, "PYTHONPATH", os.getcwd())
         else:
             command = [str(_files.program(rig.mocks, "l0guard_stage"))]
             variables["L0GUARD_SCENE_TRACER"] = os.path.abspath(tracer.library)
+        preload(variables, *preloaded)
+        if preloaded and (problem := _why_not_preloaded(command[0], variables, folder)):
+            not_loaded = Journal((Call(0, "no-library", "note", "-", "ok", 0, 0, 0),))
+            return Result(scene, tracer, rig, Ending(0, "", problem, 0), not_loaded)
         if under:
-            ending = Ending(subprocess.run([*under, *command], env=variables, cwd=folder).returncode, "", "", 0)
+            # The debugger itself must not be traced.
+            preloads = ["env", f"LD_PRELOAD={variables.pop('LD_PRELOAD')}"] if preloaded else []
+            done = subprocess.run([*under, *preloads, *command], env=variables, cwd=folder)
+            ending = Ending(done.returncode, "", "", 0)
         else:
             ending = run_child(command, variables, folder, timeout)
         return Result(scene, tracer, rig, ending, Journal.read(folder / "journal"))

@@ -64,18 +64,23 @@ class Runtime:
     def initialise(self) -> None:
         self.call("zeInit", 0)
 
-    def version(self) -> str | None:
-        """The loader's, which it tells only after an init."""
+    def components(self) -> dict[str, str]:
+        """The versions of the loader and its layers, which it tells only after an init."""
         layout = struct.Struct("64sI3i")
         count = c_size_t()
         if not hasattr(self.library, "zelLoaderGetVersions") or self.result("zelLoaderGetVersions", byref(count), None):
-            return None
+            return {}
         components = ctypes.create_string_buffer(layout.size * count.value)
         self.call("zelLoaderGetVersions", byref(count), components)
-        for name, _, *version in layout.iter_unpack(components.raw):
-            if name.startswith(b"loader\0"):
-                return ".".join(map(str, version))
-        return None
+        return {
+            name.partition(b"\0")[0].decode(errors="replace"): ".".join(map(str, version))
+            for name, _, *version in layout.iter_unpack(components.raw)
+        }
+
+    def version(self) -> str | None:
+        """The loader's; 0.0.0 for the mock, whatever it tells other software."""
+        components = self.components()
+        return components.get("l0guard mock") or components.get("loader")
 
     def drivers(self) -> list[int]:
         return self._list("zeDriverGet")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 
+from .tracer import Tracer
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -15,6 +17,12 @@ class Scene:
     """If so, a tracer has no excuse to leak."""
     in_python: bool = False
     only_on: str | None = None
+
+    def order_for(self, tracer: Tracer) -> str | None:
+        """What happens around this tracer, or None if the scene does not apply to it."""
+        if tracer.is_preloaded:
+            return _PRELOADED.get(self.name) if sys.platform == "linux" else None
+        return self.order if self.in_python or not tracer.is_python else None
 
 
 _ALL = (
@@ -40,6 +48,21 @@ _ALL = (
     Scene("dllmain-before-driver", "a DLL loaded before the driver stops in DllMain at exit", only_on="win32"),
     Scene("exit-process", "the application calls ExitProcess, and stop is called in DllMain", only_on="win32"),
 )
+
+# A preloaded tracer stops by itself, usually in a destructor, so these vary what the application does.
+_PRELOADED = {
+    "live": "the application destroys its objects in main",
+    "late-atexit": "the application destroys its objects in an exit handler",
+    "fork": "the application works and forks; the child exits, and the parent works on",
+    "early-atexit": "main returns, and the application's objects are still there",
+    "exit-from-thread": "a worker calls exit",
+    "library-destructor": "the loader is mapped ahead of the tracer, and main returns",
+    "before-main": "the application initialises Level Zero and works before main",
+    "unload": "the application unloads the loader",
+    "reload": "the application unloads the loader, loads it again and works again",
+    "race-exit": "main returns while a thread is inside a traced call",
+    "race-unload": "main lets go of the loader while a worker uses it, and the worker unloads it",
+}
 
 SCENES = {scene.name: scene for scene in _ALL if scene.only_on in (None, sys.platform)}
 """The scenes of this OS, by name."""

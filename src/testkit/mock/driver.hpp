@@ -1,31 +1,46 @@
-// What the mock driver exports besides its dispatch tables.
+// What the parts of the mock driver ask of each other.
 #pragma once
 
-#include "testkit/mock/functions.hpp"
+#include "testkit/mock/call.hpp"
 
-extern "C" {
+namespace l0guard::mock {
 
-// Every call comes through here, from the mock loader or from the dispatch tables.
-L0GUARD_EXPORT uint32_t l0guard_mock_call(l0guard::mock::Id id, uintptr_t *arguments);
+// driver.cpp
 
-// An object of any kind, or 0.
-L0GUARD_EXPORT uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent);
+// The driver's one lock. A fork waits for it. A thread that has it may take it again, as from a signal handler
+// that calls exit, and a thread that Windows has killed does not keep it.
+void lock();
+void unlock();
 
-// These two return 0 for a function that the mock lacks. The next `times` calls answer `result`.
-L0GUARD_EXPORT int l0guard_mock_fail(const char *function, uint32_t result, uint32_t times);
-L0GUARD_EXPORT int l0guard_mock_slow(const char *function, uint32_t microseconds);
+bool is_dead();
 
-// Slows the next few releases of any kind: long enough for another thread to win a race on a busy machine,
-// and few enough that a tracer with thousands of handles still ends.
-L0GUARD_EXPORT void l0guard_mock_begin_race();
+// Writes to the journal, and tells the observer.
+void publish(const Record &record);
 
-// From now on every call answers UNINITIALIZED, and the mock loader says that it is in teardown.
-L0GUARD_EXPORT void l0guard_mock_tear_down();
-L0GUARD_EXPORT int l0guard_mock_in_teardown();
+// The variable as a number, or `otherwise` if it is not set. Any other value is reported on stderr.
+uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint32_t most);
 
-// How many slow calls are under way.
-L0GUARD_EXPORT uint32_t l0guard_mock_inside();
+// releases.cpp
 
-// Clears the faults, and reads the environment again.
-L0GUARD_EXPORT void l0guard_mock_reset();
-}
+// Fills in the record of a function in the table of kinds, without carrying it out.
+void describe_release(Call &call);
+Result release(Call &call);
+
+// devices.cpp
+
+// Makes the driver object, and the devices that L0GUARD_MOCK_DEVICES asks for.
+void make_devices();
+const Vector<Object *> &devices();
+void describe_device(const Device &device, View properties);
+void put_uuid(const Device &device, View uuid);
+
+// A device's parts of one type, such as its sensors, which are made when they are first asked for.
+Vector<Object *> parts_of(Device &device, Type type, uint32_t count);
+
+// tables.cpp
+
+// The newest version of the API that both the loader and the mock have.
+uint32_t api_version();
+Word entry_of(Id function);
+
+}  // namespace l0guard::mock

@@ -1,52 +1,43 @@
-// Defines each function of the mocks, to pass its arguments as an array to `dispatch`. The includer
-// defines that, and L0GUARD_MOCK_ENTRY as their linkage.
+// Defines every function of Level Zero, to pass its arguments on to `dispatch`, and the getters of the dispatch
+// tables. The includer defines `dispatch`, `fill_table`, and L0GUARD_MOCK_ENTRY as the functions' linkage.
 #pragma once
 
-#include "testkit/mock/functions.hpp"
+#include <l0guard/portability.h>
 
-namespace l0guard::mock {
-
-struct IpcHandle {
-  Word words[8];
-};
-
-template <class... Words>
-Result enter(Id id, Words... words) {
-  Word arguments[8] = {words...};
-  return dispatch(id, arguments);
-}
+#include "ze/api.hpp"
 
 // clang-format off
-// NOLINTBEGIN(bugprone-macro-parentheses): they are lists
-#define L0GUARD_MOCK_1(type) type a
-#define L0GUARD_MOCK_2(type) L0GUARD_MOCK_1(type), type b
-#define L0GUARD_MOCK_3(type) L0GUARD_MOCK_2(type), type c
-#define L0GUARD_MOCK_4(type) L0GUARD_MOCK_3(type), type d
-#define L0GUARD_MOCK_5(type) L0GUARD_MOCK_4(type), type e
-#define L0GUARD_MOCK_6(type) L0GUARD_MOCK_5(type), type f
-#define L0GUARD_MOCK_7(type) L0GUARD_MOCK_6(type), type g
-#define L0GUARD_MOCK_8(type) L0GUARD_MOCK_7(type), type h
-// NOLINTEND(bugprone-macro-parentheses)
-#define L0GUARD_MOCK_DEFINE(function, count, behaviour) \
-  L0GUARD_MOCK_ENTRY Result function(L0GUARD_MOCK_##count(Word)) { \
-    return enter(k_##function, L0GUARD_MOCK_##count(+)); \
-  }
-
-#define L0GUARD_MOCK_HANDLE(function) L0GUARD_MOCK_DEFINE(function, 1, none)
-#define L0GUARD_MOCK_SWITCH(function) L0GUARD_MOCK_DEFINE(function, 2, none)
-#define L0GUARD_MOCK_CONTEXT(function) L0GUARD_MOCK_DEFINE(function, 2, none)
-#define L0GUARD_MOCK_DESCRIPTOR(function) L0GUARD_MOCK_DEFINE(function, 3, none)
-#define L0GUARD_MOCK_RANGE(function) L0GUARD_MOCK_DEFINE(function, 3, none)
-#define L0GUARD_MOCK_IPC(function) \
-  L0GUARD_MOCK_ENTRY Result function(Word context, IpcHandle handle) { \
-    return enter(k_##function, context, handle.words[7]); \
-  }
-#define L0GUARD_MOCK_DEFINE_RELEASE(constant, name, function, shape, role, type) L0GUARD_MOCK_##shape(function)
-
 // NOLINTBEGIN(misc-definitions-in-headers): each mock includes this once
-L0GUARD_MOCK_FUNCTIONS(L0GUARD_MOCK_DEFINE)
-L0GUARD_KINDS(L0GUARD_MOCK_DEFINE_RELEASE)
-// NOLINTEND(misc-definitions-in-headers)
-// clang-format on
+namespace l0guard::mock {
+
+#define L0GUARD_MOCK_DEFINE(prefix, stem, count, ...) \
+  L0GUARD_MOCK_ENTRY ze::Word prefix##stem(L0GUARD_ZE_EACH(count, L0GUARD_ZE_PARAMETER, k_##prefix##stem)) { \
+    void *pointers[(count) + 1] = {L0GUARD_ZE_EACH(count, L0GUARD_ZE_ADDRESS, k_##prefix##stem)}; \
+    return dispatch({ze::k_##prefix##stem, pointers}); \
+  }
+L0GUARD_ZE_FUNCTIONS(L0GUARD_MOCK_DEFINE)
+
+#define L0GUARD_MOCK_ADDRESS(prefix, stem, ...) reinterpret_cast<ze::Word>(prefix##stem),
+static const ze::Word kEntries[] = {L0GUARD_ZE_FUNCTIONS(L0GUARD_MOCK_ADDRESS)};
+
+// A caller's table ends where its version of the API does. Returns the number of entries.
+static size_t fill_entries(ze::Table table, uint32_t version, ze::Word *entries) {
+  size_t filled = 0;
+  for (size_t id = 0; id < ze::kFunctionCount; ++id) {
+    const ze::Function &function = ze::kFunctions[id];
+    if (function.table != table || version < ze::version(function.since)) continue;
+    entries[function.index] = kEntries[id];
+    ++filled;
+  }
+  return filled;
+}
+
+#define L0GUARD_MOCK_GETTER(name) \
+  extern "C" L0GUARD_EXPORT ze::Result name(uint32_t version, ze::Word *entries) { \
+    return fill_table(ze::Table::name, version, entries); \
+  }
+L0GUARD_ZE_TABLES(L0GUARD_MOCK_GETTER)
 
 }  // namespace l0guard::mock
+// NOLINTEND(misc-definitions-in-headers)
+// clang-format on

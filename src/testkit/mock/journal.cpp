@@ -15,7 +15,7 @@ void open_journal() { path = os::environment("L0GUARD_MOCK_JOURNAL"); }
 
 void journal(const Record &record) {
   if (!path.bytes[0]) return;
-  char line[256];
+  char line[320];
   const int size =
       std::snprintf(line, sizeof line, "%u %s %s %s %s 0x%llx 0x%llx 0x%x\n", os::process_id(), record.function,
                     record.effect, record.kind, record.verdict, static_cast<unsigned long long>(record.handle),

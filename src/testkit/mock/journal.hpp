@@ -1,5 +1,5 @@
 // The journal: a line for each call, appended to the file that L0GUARD_MOCK_JOURNAL names.
-// l0guard/testing/journal.py reads it.
+// l0guard/testing/journal.py reads it, and explains the verdicts.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@ namespace l0guard::mock {
 
 struct Record {
   const char *function = "-";
-  const char *effect = "use";  // or create, destroy, note
+  const char *effect = "use";  // or create, destroy, ask (about the loader itself), note, application
   const char *kind = "-";
   const char *verdict = "ok";
   uintptr_t handle = 0;
@@ -16,7 +16,7 @@ struct Record {
   uint32_t result = 0;
 };
 
-// Reads the variable. No other thread may be in the module.
+// Reads the variable again. No other thread may be in the module.
 void open_journal();
 
 void journal(const Record &record);

@@ -1,129 +1,122 @@
 #include "testkit/mock/objects.hpp"
 
-#include <cstdlib>
-
-#include "core/kinds.hpp"
+#include "testkit/mock/releases.hpp"
 #include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
 
-using core::kKinds;
-using core::Role;
-using core::Shape;
+// A handle is a serial number, in a form that is no valid address. The first is the time at which the instance began,
+// and none is given twice, so a dead handle needs no record to be known for what it is.
+constexpr Word kHandleBit = Word{1} << 62;
+constexpr Word kStep = 16;
 
-// Objects are not recycled, so that a second destroy is always seen.
-constexpr uint32_t kMaxObjects = 1U << 20;
+Word first_handle;
+Word next_handle;
+Tree<Object> objects;
+Tree<const Word> freed;  // addresses, until they are allocated again
 
-Object objects[kMaxObjects];
-std::atomic<uint32_t> object_count;
-Word instance;  // the upper half of each handle, which is no valid address
+const char *verdict_on_unknown(Word handle) {
+  if (!handle) return "null";
+  const bool given = handle >= first_handle && handle < next_handle && handle % kStep == 0;
+  return given || freed.find(handle) ? "already-destroyed" : "stale";
+}
 
-Object *find(Word handle) {
-  const uint32_t taken = object_count.load();
-  uint32_t index = taken < kMaxObjects ? taken : kMaxObjects;
-  if (handle >> 32 == instance) {
-    const Word wanted = (handle & 0xffffffff) >> 4;
-    return wanted < index && objects[wanted].handle.load() == handle ? &objects[wanted] : nullptr;
-  }
-  // Memory is known by its address, which a newer allocation may have again.
-  while (handle && index-- > 0) {
-    if (objects[index].handle.load() == handle) return &objects[index];
+const char *verdict_on(const Object &object, Type type) {
+  if (object.type != type) return "wrong-kind";
+  if (object.kind != kPermanent && object.process != os::process_id()) return "inherited";
+  for (const Object *above = object.parent; above; above = above->parent) {
+    if (above->destroyed) return "parent-destroyed";
   }
   return nullptr;
 }
 
-Result refuse(Record &record, const char *verdict) {
-  record.verdict = verdict;
-  return kInvalidArgument;
-}
-
-// Kinds with the same handle are released by either's function.
-l0guard_kind_t family(l0guard_kind_t kind) {
-  return kind == L0GUARD_KIND_MEMORY_EXT ? l0guard_kind_t{L0GUARD_KIND_MEMORY} : kind;
-}
-
 }  // namespace
 
-void begin_instance() { instance = 0x40000000 | ((os::now() / 100) & 0x3fffffff); }
+void begin_instance() { first_handle = next_handle = kHandleBit | os::now() * kStep; }
 
-Object *check(Word handle, Record &record) {
-  record.handle = handle;
+Object *find(Word handle) { return objects.find(handle); }
+
+Allocation *find_memory(Word address) {
+  Object *object = objects.at_or_below(address);
+  auto *memory = object && object->type == type::memory ? static_cast<Allocation *>(object) : nullptr;
+  return memory && address - memory->handle < memory->size ? memory : nullptr;
+}
+
+Object *judge(Word handle, Type type, Record &record) {
   Object *object = find(handle);
-  const char *verdict = object ? nullptr : handle ? "stale" : "null";
-  if (object) {
-    record.kind = kKinds[object->kind].name;
-    for (const Object *above = object->parent; above && !verdict; above = above->parent) {
-      if (above->destroyed.load()) verdict = "parent-destroyed";
-    }
-    if (object->destroyed.load()) verdict = "already-destroyed";
-    if (object->process != os::process_id()) verdict = "inherited";
-  }
-  if (verdict) record.verdict = verdict;
-  return verdict ? nullptr : object;
+  const char *verdict = object ? verdict_on(*object, type) : verdict_on_unknown(handle);
+  if (!verdict) return object;
+  record.verdict = verdict;
+  record.handle = handle;
+  record.kind = object ? kind_name(*object) : kTypeNames[type];
+  return nullptr;
 }
 
-Result create_object(l0guard_kind_t kind, Word parent_handle, Word *handle, Record &record, void *memory) {
-  Object *parent = parent_handle ? check(parent_handle, record) : nullptr;
-  if (parent_handle && !parent) return kInvalidArgument;
-  if (!core::is_kind(kind)) return kInvalidArgument;
-  const uint32_t index = object_count.fetch_add(1);
-  if (index >= kMaxObjects) return kOutOfHostMemory;
-  Object &object = objects[index];
-  object.parent = parent;
-  object.process = os::process_id();
+Object *make_object(Type type) {
+  Object *object = nullptr;
+  switch (type) {
+    case type::device:
+      object = new Device;
+      break;
+    case type::memory:
+    case type::physical_mem:
+      object = new Allocation;
+      break;
+    case type::event_pool:
+      object = new EventPool;
+      break;
+    case type::event:
+    case type::fence:
+    case type::metric_query:
+      object = new Event;
+      break;
+    case type::command_queue:
+    case type::command_list:
+      object = new Queue;
+      break;
+    case type::module:
+      object = new Module;
+      break;
+    case type::kernel:
+      object = new Kernel;
+      break;
+    case type::metric_streamer:
+      object = new Streamer;
+      break;
+    default:
+      object = new Object;
+  }
+  object->type = type;
+  return object;
+}
+
+void enrol(Object &object, l0guard_kind_t kind, Object *parent) {
+  if (object.handle) {
+    freed.erase(object.handle);
+  } else {
+    object.handle = std::exchange(next_handle, next_handle + kStep);
+  }
   object.kind = kind;
-  if (parent) parent->children.fetch_add(1);
-  *handle = memory ? reinterpret_cast<Word>(memory) : instance << 32 | Word{index} << 4;
-  object.handle.store(*handle);
-  record.effect = "create";
-  record.kind = kKinds[kind].name;
-  record.handle = *handle;
-  return kSuccess;
+  object.process = os::process_id();
+  object.parent = parent;
+  if (parent) ++parent->children;
+  if (parent && !object.device) object.device = parent->device;
+  ++object.references;
+  objects.insert(object.handle, &object);
 }
 
-void describe_release(l0guard_kind_t kind, const Word *arguments, Record &record) {
-  if (kKinds[kind].role != Role::kACTION) record.effect = "destroy";
-  record.kind = kKinds[kind].name;
-  record.handle = arguments[0];
-  switch (kKinds[kind].shape) {
-    case Shape::kHANDLE:
-      break;
-    case Shape::kSWITCH:
-      record.value = arguments[1] & 0xff;
-      break;
-    case Shape::kIPC:
-      record.value = arguments[1];
-      break;
-    case Shape::kCONTEXT:
-      record.handle = arguments[1];
-      break;
-    case Shape::kRANGE:
-      record.handle = arguments[1];
-      record.value = arguments[2];
-      break;
-    case Shape::kDESCRIPTOR:
-      record.handle = arguments[2];
-      record.value = as<core::FreeDescriptor>(arguments[1])->policy;
-      break;
-  }
+void retire(Object &object) {
+  const Ref<Object> last(&object);
+  --object.references;
+  object.destroyed = true;
+  if (object.parent) --object.parent->children;
+  objects.erase(object.handle);
+  if (!(object.handle & kHandleBit)) freed.insert(object.handle, &kStep);
 }
 
-Result release_object(l0guard_kind_t kind, const Word *arguments, Record &record) {
-  const Word handle = record.handle;
-  if (kKinds[kind].needs_context() && !check(arguments[0], record)) return kInvalidArgument;
-  Object *object = check(handle, record);
-  if (!object) return kInvalidArgument;
-  if (kKinds[kind].shape == Shape::kSWITCH) object->enabled.store(record.value != 0);
-  if (kKinds[kind].role == Role::kACTION) return kSuccess;
-  if (family(object->kind) != family(kind)) return refuse(record, "wrong-kind");
-  if (object->enabled.load()) return refuse(record, "still-enabled");
-  // An application may destroy its context under a tracer's pools. Using them afterwards is the fault.
-  if (object->children.load() && kind != L0GUARD_KIND_CONTEXT) return refuse(record, "has-children");
-  if (object->destroyed.exchange(true)) return refuse(record, "already-destroyed");
-  if (object->parent) object->parent->children.fetch_sub(1);
-  if (handle >> 32 != instance) std::free(as<void>(handle));
-  return kSuccess;
+const char *kind_name(const Object &object) {
+  return object.kind == kPermanent ? kTypeNames[object.type] : kReleases[object.kind].name;
 }
 
 }  // namespace l0guard::mock

@@ -1,34 +1,33 @@
-// The mock driver's objects, and its verdicts on their handles. There is no lock, so that a fork or a
-// killed thread cannot leave one held.
+// The mock driver's objects by handle, and its verdicts on handles. The caller has the driver's lock.
 #pragma once
 
-#include <atomic>
-
-#include "testkit/mock/functions.hpp"
 #include "testkit/mock/journal.hpp"
+#include "testkit/mock/model.hpp"
 
 namespace l0guard::mock {
-
-struct Object {
-  std::atomic<Word> handle;  // set last
-  Object *parent;
-  uint32_t process;
-  l0guard_kind_t kind;
-  std::atomic<uint32_t> children;
-  std::atomic<bool> destroyed;
-  std::atomic<bool> enabled;
-  std::atomic<uint64_t> signalled_at;
-};
 
 // Makes this instance's handles differ from those of any instance before it.
 void begin_instance();
 
-// Each fills in the record. Null, or a result other than success, comes with a verdict or a full table.
-Object *check(Word handle, Record &record);
-Result create_object(l0guard_kind_t kind, Word parent, Word *handle, Record &record, void *memory = nullptr);
-Result release_object(l0guard_kind_t kind, const Word *arguments, Record &record);
+// Null unless it is alive.
+Object *find(Word handle);
 
-// Describes a release in the record, without carrying it out.
-void describe_release(l0guard_kind_t kind, const Word *arguments, Record &record);
+// The live memory that has this address, or null.
+Allocation *find_memory(Word address);
+
+// The object, if the handle may be used as one of this type. Otherwise null, and the record has the verdict.
+Object *judge(Word handle, Type type, Record &record);
+
+// A new object of the class that its type has. It gets a handle from `enrol`.
+Object *make_object(Type type);
+
+// Gives it a handle, unless it has its address for one, and a parent, whose device it shares if it has none.
+void enrol(Object &object, l0guard_kind_t kind, Object *parent);
+
+// Ends its handle. It is freed when nothing refers to it.
+void retire(Object &object);
+
+// The word for it in the journal.
+const char *kind_name(const Object &object);
 
 }  // namespace l0guard::mock

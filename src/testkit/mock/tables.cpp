@@ -1,42 +1,41 @@
 // The mock driver's dispatch tables, through which a real loader reaches it.
+#include <algorithm>
+#include <atomic>
+
 #include "testkit/mock/driver.hpp"
-#include "testkit/mock/positions.hpp"
+#include "testkit/mock/exports.hpp"
 #include "testkit/os/os.hpp"
 
 namespace l0guard::mock {
-static Result dispatch(Id id, Word *arguments) { return l0guard_mock_call(id, arguments); }
+static Word dispatch(Arguments arguments) { return l0guard_mock_call(arguments, arguments.function().name); }
+static Result fill_table(Table table, uint32_t asked, Word *entries);
 }  // namespace l0guard::mock
 
-#define L0GUARD_MOCK_ENTRY [[maybe_unused]] static
+#define L0GUARD_MOCK_ENTRY static
 #include "testkit/mock/entries.hpp"
 
-using namespace l0guard;
-using namespace l0guard::mock;
-
+namespace l0guard::mock {
 namespace {
 
-constexpr uint32_t kVersionWithInitDrivers = 0x1000a;
+std::atomic<uint32_t> loaders_version{kNewestVersion};
 
 // For benchmarks, which must time the way to the driver and not the mock.
-Result do_nothing(Word) { return kSuccess; }
-
-Result fill(const char *getter, uint32_t version, os::Function *table) {
-  const auto place = [&](const char *owner, int index, auto function) {
-    if (std::strcmp(owner, getter) == 0) table[index] = reinterpret_cast<os::Function>(function);
-  };
-#define PLACE(function, owner, index, callback) place(#owner, index, function);
-  L0GUARD_MOCK_POSITIONS(PLACE)
-  if (version >= kVersionWithInitDrivers) {
-    place("zeGetGlobalProcAddrTable", 1, zeInitDrivers);
-    place("zesGetGlobalProcAddrTable", 0, zesInit);
-    place("zesGetDriverProcAddrTable", 0, zesDriverGet);
-  }
-  if (os::environment("L0GUARD_MOCK_EMPTY").bytes[0]) place("zeGetEventProcAddrTable", 1, do_nothing);
-  return kSuccess;
-}
+Result do_nothing(Word) { return ZE_RESULT_SUCCESS; }
 
 }  // namespace
 
-#define GETTER(name) \
-  extern "C" L0GUARD_EXPORT Result name(uint32_t version, os::Function *table) { return fill(#name, version, table); }
-L0GUARD_MOCK_TABLES(GETTER)
+static Result fill_table(Table table, uint32_t asked, Word *entries) {
+  if (!entries) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  fill_entries(table, asked, entries);
+  const Function &destroy = kFunctions[k_zeEventDestroy];
+  if (table == destroy.table) {
+    loaders_version.store(std::min(asked, kNewestVersion));
+    if (os::environment("L0GUARD_MOCK_EMPTY").bytes[0]) entries[destroy.index] = reinterpret_cast<Word>(do_nothing);
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+uint32_t api_version() { return loaders_version.load(); }
+Word entry_of(Id function) { return kEntries[function]; }
+
+}  // namespace l0guard::mock

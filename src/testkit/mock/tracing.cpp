@@ -2,120 +2,127 @@
 
 #include <atomic>
 
-#include "testkit/mock/positions.hpp"
 #include "testkit/os/os.hpp"
+#include "ze/layouts.hpp"
 
 namespace l0guard::mock {
 namespace {
 
-constexpr size_t kCallbacks = 120;
-constexpr size_t kMaxTracers = 8;
+using namespace ze;
 
-using Callback = void (*)(void *parameters, Result result, void *user, void **instance);
+constexpr size_t kMaxTracers = 32;
 
 struct Tracer {
   std::atomic<Word> handle;
   std::atomic<bool> enabled;
   std::atomic<uint32_t> calls;  // under way
-  void *user;                   // these three change only while it is disabled
-  Callback prologues[kCallbacks];
-  Callback epilogues[kCallbacks];
+  void *user;                   // these two change only while it is disabled
+  std::atomic<Callback> callbacks[2][kFunctionCount];
 };
 
 Tracer tracers[kMaxTracers];
+std::atomic<size_t> used;
 
-// The threads in a traced call: what their callbacks call is not traced. A thread_local with mingw would
-// leave a destructor behind in this library when it is unloaded.
-std::atomic<uintptr_t> tracing_threads[256];
-
-int callback_of(Id id) {
-#define CALLBACK_OF(function, owner, index, callback) \
-  if (id == k_##function) return callback;
-  L0GUARD_MOCK_POSITIONS(CALLBACK_OF)
-  return -1;
-}
-
-std::atomic<uintptr_t> *begin_tracing() {
-  const uintptr_t self = os::thread_key();
-  for (const auto &thread : tracing_threads) {
-    if (thread.load() == self) return nullptr;
-  }
-  for (auto &thread : tracing_threads) {
-    uintptr_t vacant = 0;
-    if (thread.compare_exchange_strong(vacant, self)) return &thread;
+Tracer *find(Word handle) {
+  for (size_t i = 0; i < used.load(); ++i) {
+    if (tracers[i].handle.load() == handle) return &tracers[i];
   }
   return nullptr;
 }
 
-Result call_traced(Id id, int callback, Word *arguments, Result (*next)(Id, Word *)) {
-  // A callback's parameters are a struct of pointers to the arguments.
-  void *parameters[8];
-  for (size_t i = 0; i < 8; ++i) parameters[i] = &arguments[i];
+bool is_traceable(const Function &function) {
+  return function.name[2] == 'r' || (function.name[2] >= 'A' && function.name[2] <= 'Z');
+}
+
+Word call_traced(Arguments arguments, const char *name, Next next) {
+  const size_t count = used.load();
   void *instances[kMaxTracers] = {};
   bool active[kMaxTracers] = {};
-  for (size_t i = 0; i < kMaxTracers; ++i) {
-    Tracer &tracer = tracers[i];
-    tracer.calls.fetch_add(1);
-    active[i] = tracer.enabled.load();
-    if (!active[i]) tracer.calls.fetch_sub(1);
-    if (active[i] && tracer.prologues[callback]) {
-      tracer.prologues[callback](static_cast<void *>(parameters), kSuccess, tracer.user, &instances[i]);
+  const auto call_back = [&](size_t i, bool epilogue, Word result) {
+    const Callback callback = tracers[i].callbacks[epilogue][arguments.id].load();
+    if (callback) callback(static_cast<void *>(arguments.pointers), result, tracers[i].user, &instances[i]);
+  };
+  for (size_t i = 0; i < count; ++i) {
+    tracers[i].calls.fetch_add(1);
+    active[i] = tracers[i].enabled.load();
+    if (active[i]) {
+      call_back(i, false, ZE_RESULT_SUCCESS);
+    } else {
+      tracers[i].calls.fetch_sub(1);
     }
   }
-  const Result result = next(id, arguments);
-  for (size_t i = 0; i < kMaxTracers; ++i) {
+  const Word result = next(arguments, name);
+  for (size_t i = 0; i < count; ++i) {
     if (!active[i]) continue;
-    Tracer &tracer = tracers[i];
-    if (tracer.epilogues[callback])
-      tracer.epilogues[callback](static_cast<void *>(parameters), result, tracer.user, &instances[i]);
-    tracer.calls.fetch_sub(1);
+    call_back(i, true, result);
+    tracers[i].calls.fetch_sub(1);
   }
   return result;
 }
 
-Result add_tracer(const Word *arguments) {
-  for (Tracer &tracer : tracers) {
-    Word vacant = 0;
-    if (!tracer.handle.compare_exchange_strong(vacant, *as<Word>(arguments[1]))) continue;
-    tracer.user = as<void *>(arguments[0])[2];  // zel_tracer_desc_t::pUserData
-    std::memset(static_cast<void *>(tracer.prologues), 0, sizeof tracer.prologues);
-    std::memset(static_cast<void *>(tracer.epilogues), 0, sizeof tracer.epilogues);
-    return kSuccess;
+Result add(Word handle, View description) {
+  for (size_t i = 0; i < kMaxTracers; ++i) {
+    if (Word vacant = 0; !tracers[i].handle.compare_exchange_strong(vacant, handle)) continue;
+    tracers[i].user = as<void>(description[zel_tracer_desc_t::pUserData]);  // where zet's descriptor has it too
+    for (size_t seen = used.load(); seen <= i && !used.compare_exchange_weak(seen, i + 1);) {
+    }
+    set_callback(handle, kFunctionCount, false, nullptr);
+    return ZE_RESULT_SUCCESS;
   }
-  return kOutOfHostMemory;
+  return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-// The driver has accepted the call.
-void update(Tracer &tracer, Id id, const Word *arguments) {
-  if (id == k_zelTracerSetEnabled) tracer.enabled.store((arguments[1] & 0xff) != 0);
-  if (id == k_zelTracerSetPrologues)
-    std::memcpy(static_cast<void *>(tracer.prologues), as<void>(arguments[1]), sizeof tracer.prologues);
-  if (id == k_zelTracerSetEpilogues)
-    std::memcpy(static_cast<void *>(tracer.epilogues), as<void>(arguments[1]), sizeof tracer.epilogues);
-  if (id != k_zelTracerDestroy) return;
-  // As in the real layer, the wait has no bound.
-  while (tracer.calls.load() > 0) os::sleep_us(100);
-  tracer.handle.store(0);
+void set_table(Tracer &tracer, bool epilogues, const Callback *table) {
+  for (size_t id = 0; id < kFunctionCount; ++id) {
+    if (kFunctions[id].callback >= 0) tracer.callbacks[epilogues][id].store(table[kFunctions[id].callback]);
+  }
+}
+
+void change(Tracer &tracer, Arguments arguments) {
+  switch (arguments.id) {
+    case k_zelTracerSetEnabled:
+    case k_zetTracerExpSetEnabled:
+      return tracer.enabled.store(arguments[1] != 0);
+    case k_zelTracerSetPrologues:
+    case k_zetTracerExpSetPrologues:
+      return set_table(tracer, false, as<Callback>(arguments[1]));
+    case k_zelTracerSetEpilogues:
+    case k_zetTracerExpSetEpilogues:
+      return set_table(tracer, true, as<Callback>(arguments[1]));
+    default:
+      // A destroy. As in the real layer, the wait has no bound.
+      while (tracer.calls.load() > 0) os::sleep_us(100);
+      tracer.handle.store(0);
+  }
 }
 
 }  // namespace
 
-Result trace(Id id, Word *arguments, Result (*next)(Id, Word *)) {
-  const int callback = callback_of(id);
-  bool enabled = false;
-  for (const Tracer &tracer : tracers) enabled = enabled || tracer.enabled.load();
-  if (std::atomic<uintptr_t> *thread = enabled && callback >= 0 ? begin_tracing() : nullptr) {
-    const Result result = call_traced(id, callback, arguments, next);
-    thread->store(0);
+Word trace(Type type, bool on, Arguments arguments, const char *name, Next next) {
+  const Function &function = arguments.function();
+  // What a callback calls is not traced.
+  if (on && used.load() > 0 && is_traceable(function) && !os::thread_flag()) {
+    os::set_thread_flag(true);
+    const Word result = call_traced(arguments, name, next);
+    os::set_thread_flag(false);
     return result;
   }
-  const Result result = next(id, arguments);
-  if (result != kSuccess) return result;
-  if (id == k_zelTracerCreate) return add_tracer(arguments);
-  for (Tracer &tracer : tracers) {
-    if (arguments[0] && tracer.handle.load() == arguments[0]) update(tracer, id, arguments);
+  const Word result = next(arguments, name);
+  const size_t last = function.count - 1U;
+  if (result != ZE_RESULT_SUCCESS || function.count == 0 || std::strcmp(name, function.name) != 0) return result;
+  if (function.arguments[last].role == Argument::kHandleOut && function.arguments[last].type == type) {
+    return add(*as<Word>(arguments[last]), View(arguments[last - 1]));
   }
+  if (Tracer *tracer = function.arguments[0].type == type ? find(arguments[0]) : nullptr) change(*tracer, arguments);
   return result;
+}
+
+void set_callback(Word handle, Id function, bool epilogue, Callback callback) {
+  Tracer *tracer = find(handle);
+  if (tracer && function != kFunctionCount) return tracer->callbacks[epilogue][function].store(callback);
+  for (size_t id = 0; tracer && id < kFunctionCount; ++id) {
+    for (auto &side : tracer->callbacks) side[id].store(callback);
+  }
 }
 
 }  // namespace l0guard::mock

@@ -15,6 +15,7 @@ namespace l0guard::os {
 namespace {
 
 std::atomic<Function> on_unload;
+thread_local bool flag;
 
 __attribute__((destructor)) void destructor() {
   if (const Function function = on_unload.load()) function();
@@ -55,9 +56,21 @@ void *find_loaded(const char *name) {
   return library;
 }
 
+void *calling_module() {
+  Dl_info info = {};
+  dladdr(reinterpret_cast<void *>(&copy), &info);
+  return find_loaded(info.dli_fname);
+}
+
 Function find_function(void *library, const char *name) { return reinterpret_cast<Function>(dlsym(library, name)); }
 
 void at_unload(void (*function)()) { on_unload.store(function); }
+
+void after_all_libraries(void (*function)()) {
+  // Unlike a handler from atexit, it belongs to no module, so no module's finalisation runs it early.
+  on_exit([](int, void *argument) { reinterpret_cast<Function>(argument)(); }, reinterpret_cast<void *>(function));
+}
+
 bool others_are_killed() { return false; }
 
 void append(const char *path, const char *text, size_t size) {
@@ -69,7 +82,19 @@ void append(const char *path, const char *text, size_t size) {
 
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
 uintptr_t thread_key() { return platform::thread_key(); }
-uint64_t now() { return platform::now(); }
+void yield() { sched_yield(); }
+
+uint64_t now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  return static_cast<uint64_t>(time.tv_sec) * 1000000000U + static_cast<uint64_t>(time.tv_nsec);
+}
+
+bool thread_flag() { return flag; }
+void set_thread_flag(bool value) { flag = value; }
+
+void around_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
+
 void sleep_us(uint32_t microseconds) { usleep(microseconds); }
 
 Thread start_thread(void (*function)()) {

@@ -29,8 +29,9 @@ void *load(const char *path, Binding binding = Binding::kLazy);
 Text load_error();
 void unload(void *library);
 
-// Takes no reference. Null if it is not loaded.
+// These take no reference. Null if it is not loaded.
 void *find_loaded(const char *name);
+void *calling_module();
 
 using Function = void (*)();
 Function find_function(void *library, const char *name);
@@ -43,15 +44,28 @@ Signature *find(void *library, const char *name) {
 // Has `function` called from the calling module's destructor function or DllMain.
 void at_unload(void (*function)());
 
-// Whether the OS has killed all other threads, for the length of that call.
+// Has `function` called after every library's destructors, where other threads live that long. Call it before main.
+void after_all_libraries(void (*function)());
+
+// Whether the OS has killed all other threads, as Windows does at exit.
 bool others_are_killed();
 
 void append(const char *path, const char *text, size_t size);
 
 uint32_t process_id();
 uintptr_t thread_key();
+// Nanoseconds, on the clock that Intel's driver gives as the host's.
 uint64_t now();
+void yield();
 void sleep_us(uint32_t microseconds);
+
+// A flag of this thread's and the calling module's. With mingw, a thread_local would leave a destructor behind in a
+// module that is unloaded.
+bool thread_flag();
+void set_thread_flag(bool value);
+
+// Has these called around each fork, for as long as the calling module is loaded.
+void around_fork(void (*before)(), void (*after)());
 
 using Thread = uintptr_t;
 Thread start_thread(void (*function)());

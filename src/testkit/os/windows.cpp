@@ -13,7 +13,7 @@ using platform::Wide;
 constexpr DWORD kWideSize = sizeof(Text::bytes);
 
 std::atomic<Function> on_unload;
-std::atomic<bool> process_is_ending;
+std::atomic<DWORD> flag_index{TLS_OUT_OF_INDEXES};
 
 Text narrow(const wchar_t *wide) {
   Text text = {};
@@ -42,12 +42,16 @@ Text environment(const char *name) {
   return narrow(value);
 }
 
-Text library_beside(const char *stem) {
+void *calling_module() {
   HMODULE self = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
                      reinterpret_cast<LPCWSTR>(&on_unload), &self);
+  return self;
+}
+
+Text library_beside(const char *stem) {
   wchar_t wide[kWideSize] = {};
-  GetModuleFileNameW(self, wide, kWideSize);
+  GetModuleFileNameW(static_cast<HMODULE>(calling_module()), wide, kWideSize);
   Text path = narrow(wide);
   char *name = std::strrchr(path.bytes, '\\') + 1;
   std::snprintf(name, sizeof path.bytes - static_cast<size_t>(name - path.bytes), "%s.dll", stem);
@@ -73,7 +77,8 @@ Function find_function(void *library, const char *name) {
 }
 
 void at_unload(void (*function)()) { on_unload.store(function); }
-bool others_are_killed() { return process_is_ending.load(); }
+void after_all_libraries(void (*)()) {}
+bool others_are_killed() { return platform::from_ntdll<BOOLEAN(NTAPI *)()>("RtlDllShutdownInProgress")() != 0; }
 
 void append(const char *path, const char *text, size_t size) {
   // Under Wine an append is not atomic. A named mutex serves every module, and outlives a killed owner.
@@ -103,6 +108,19 @@ uint64_t now() {
   return static_cast<uint64_t>(static_cast<double>(counter.QuadPart) * 1e9 / static_cast<double>(frequency.QuadPart));
 }
 
+bool thread_flag() { return flag_index.load() != TLS_OUT_OF_INDEXES && TlsGetValue(flag_index.load()); }
+
+void set_thread_flag(bool value) {
+  if (DWORD none = TLS_OUT_OF_INDEXES; flag_index.load() == none) {
+    const DWORD index = TlsAlloc();
+    if (!flag_index.compare_exchange_strong(none, index)) TlsFree(index);
+  }
+  TlsSetValue(flag_index.load(), value ? &flag_index : nullptr);
+}
+
+void around_fork(void (*)(), void (*)()) {}
+
+void yield() { SwitchToThread(); }
 void sleep_us(uint32_t microseconds) { Sleep((microseconds + 999) / 1000); }
 
 Thread start_thread(void (*function)()) {
@@ -125,7 +143,7 @@ void expose_crashes() { AddVectoredExceptionHandler(1, end_on_crash); }
 extern "C" BOOL WINAPI DllMain(HINSTANCE, DWORD reason, void *at_exit) {
   using namespace l0guard::os;
   if (reason != DLL_PROCESS_DETACH) return TRUE;
-  process_is_ending.store(at_exit != nullptr);
   if (const Function function = on_unload.load()) function();
+  if (!at_exit && flag_index.load() != TLS_OUT_OF_INDEXES) TlsFree(flag_index.load());
   return TRUE;
 }

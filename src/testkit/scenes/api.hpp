@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "testkit/os/os.hpp"
+#include "ze/layouts.hpp"
 
 namespace l0guard::scenes {
 
@@ -21,31 +22,28 @@ class Api {
     void *driver = nullptr;
     uint32_t count = 1;
     call("zeDriverGet", &count, &driver);
-    return driver ? create("zeContextCreate", driver, Descriptor{0xd, nullptr, {}}) : nullptr;
+    return create("zeContextCreate", driver, ze::Descriptor(ze::ZE_STRUCTURE_TYPE_CONTEXT_DESC));
   }
 
   void *event_pool(void *context, uint32_t events) const {
-    const Descriptor descriptor = {0x10, nullptr, {1, events}};  // visible to the host
-    void *pool = nullptr;
-    if (context) call("zeEventPoolCreate", context, &descriptor, uint32_t{0}, static_cast<void *>(nullptr), &pool);
-    return pool;
+    using namespace ze;
+    return create("zeEventPoolCreate", context,
+                  Descriptor(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC)
+                      .with(ze_event_pool_desc_t::flags, ZE_EVENT_POOL_FLAG_HOST_VISIBLE)
+                      .with(ze_event_pool_desc_t::count, events),
+                  uint32_t{0}, Word{0});
   }
 
   void *event(void *pool, uint32_t index) const {
-    return pool ? create("zeEventCreate", pool, Descriptor{0x11, nullptr, {index}}) : nullptr;
+    using namespace ze;
+    return create("zeEventCreate", pool, Descriptor(ZE_STRUCTURE_TYPE_EVENT_DESC).with(ze_event_desc_t::index, index));
   }
 
  private:
-  // The descriptors of contexts, pools and events all begin like this.
-  struct Descriptor {
-    uint32_t type;
-    const void *next;
-    uint32_t fields[4];
-  };
-
-  void *create(const char *function, void *parent, const Descriptor &descriptor) const {
+  template <class... More>
+  void *create(const char *function, void *parent, const ze::Descriptor &descriptor, More... more) const {
     void *handle = nullptr;
-    call(function, parent, &descriptor, &handle);
+    if (parent) call(function, parent, descriptor.get(), more..., &handle);
     return handle;
   }
 

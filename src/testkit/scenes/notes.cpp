@@ -1,14 +1,22 @@
-// Lets the Python stage write to the journal as the mocks do.
+// Gives the Python stage the journal and the application.
 #include <l0guard/portability.h>
 
 #include "testkit/mock/journal.hpp"
+#include "testkit/scenes/application.hpp"
+
+using namespace l0guard;
 
 namespace {
 
 struct Start {
-  Start() { l0guard::mock::open_journal(); }
+  Start() { mock::open_journal(); }
 } const start;
 
 }  // namespace
 
-extern "C" L0GUARD_EXPORT void l0guard_scene_note(const char *what) { l0guard::mock::note(what); }
+extern "C" {
+L0GUARD_EXPORT void l0guard_scene_note(const char *what) { mock::note(what); }
+L0GUARD_EXPORT void l0guard_scene_find_device(void *loader) { scenes::application::find_device(loader, nullptr); }
+L0GUARD_EXPORT void l0guard_scene_work() { scenes::application::work(); }
+L0GUARD_EXPORT void l0guard_scene_clean_up() { scenes::application::clean_up(); }
+}

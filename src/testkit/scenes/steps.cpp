@@ -6,6 +6,7 @@
 
 #include "testkit/mock/journal.hpp"
 #include "testkit/os/os.hpp"
+#include "testkit/scenes/application.hpp"
 
 namespace l0guard::scenes {
 namespace {
@@ -15,6 +16,7 @@ using os::Binding;
 using os::environment;
 
 constexpr size_t kMaxThreads = 8;
+constexpr uint32_t kBlockedUs = 500000;
 
 void *loader;
 void *tracer;
@@ -31,6 +33,13 @@ Signature *tracer_function(const char *variable) {
   auto *function = os::find<Signature>(tracer, name.bytes);
   if (!function) give_up("no-function", name.bytes);
   return function;
+}
+
+// Null on another driver.
+template <class Signature>
+Signature *mock_control(const char *name) {
+  void *driver = os::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
+  return driver ? os::find<Signature>(driver, name) : nullptr;
 }
 
 bool ask_to_stop(void *library) {
@@ -50,19 +59,26 @@ void give_up(const char *what, const char *detail) {
   os::exit_process();
 }
 
+bool is_preloaded() { return !environment("L0GUARD_SCENE_START").bytes[0]; }
+
 void load_loader() {
-  const bool global = environment("L0GUARD_SCENE_GLOBAL").bytes[0] != '\0';
+  // A tracer that defines the loader's functions finds the next definition only in a global loader.
+  const bool global = is_preloaded() || environment("L0GUARD_SCENE_GLOBAL").bytes[0];
   loader = os::load(environment("L0GUARD_SCENE_LOADER").bytes, global ? Binding::kGlobal : Binding::kLazy);
   if (!loader) give_up("no-loader", os::load_error().bytes);
 }
 
 void initialise() {
-  auto *init = os::find<uint32_t(uint32_t)>(loader, "zeInit");
+  void *preloaded = is_preloaded() ? os::find_loaded(environment("L0GUARD_SCENE_TRACER").bytes) : nullptr;
+  auto *init = preloaded ? os::find<uint32_t(uint32_t)>(preloaded, "zeInit") : nullptr;
+  if (!init) init = os::find<uint32_t(uint32_t)>(loader, "zeInit");
   if (!init) give_up("no-loader", "it has no zeInit");
   char detail[32];
   const uint32_t result = init(0);
   std::snprintf(detail, sizeof detail, "0x%x", result);
   if (result != 0) give_up("init-failed", detail);
+  application::find_device(loader, preloaded);
+  if (preloaded) note("started");
 }
 
 void unload_loader() {
@@ -118,9 +134,8 @@ void stop_at_unload() {
 }
 
 void stop_on_threads() {
-  void *driver = os::find_loaded(environment("L0GUARD_SCENE_DRIVER").bytes);
-  auto *inside = driver ? os::find<uint32_t()>(driver, "l0guard_mock_inside") : nullptr;
-  if (driver) os::find<void()>(driver, "l0guard_mock_begin_race")();
+  auto *inside = mock_control<uint32_t()>("l0guard_mock_inside");
+  if (inside) mock_control<void()>("l0guard_mock_begin_race")();
   const size_t wanted = std::strtoul(environment("L0GUARD_SCENE_THREADS").bytes, nullptr, 10);
   do {
     threads[thread_count++] = os::start_thread([] {
@@ -130,6 +145,27 @@ void stop_on_threads() {
   } while (thread_count < wanted && thread_count < kMaxThreads);
   // A real driver cannot be slowed or asked, so there the race is left to chance.
   while (inside && inside() == 0 && threads_done.load() < thread_count) os::sleep_us(100);
+}
+
+void block_on_thread() {
+  auto *inside = mock_control<uint32_t()>("l0guard_mock_inside");
+  if (!inside) return;
+  mock_control<int(const char *, uint32_t)>("l0guard_mock_slow")(application::kBlockingFunction, kBlockedUs);
+  os::start_thread([] {
+    application::block();
+    threads_done.fetch_add(1);
+  });
+  while (inside() == 0 && threads_done.load() == 0) os::sleep_us(100);
+}
+
+void work_on_thread() {
+  static void *own_reference;
+  own_reference = os::load(environment("L0GUARD_SCENE_LOADER").bytes);
+  threads[thread_count++] = os::start_thread([] {
+    application::work();
+    application::clean_up();
+    os::unload(own_reference);
+  });
 }
 
 void join_threads() {

@@ -10,6 +10,9 @@ extern const Host *host;
 
 [[noreturn]] void give_up(const char *note, const char *detail);
 
+// Whether the tracer was preloaded, and so has no start or stop function.
+bool is_preloaded();
+
 void load_loader();
 void initialise();
 void unload_loader();
@@ -26,6 +29,11 @@ void stop_at_unload();
 
 // Returns when a thread is inside a destroy, or all have finished.
 void stop_on_threads();
+// Returns when a thread of the application's is inside a call that outlasts an ordinary exit. That takes the mock
+// driver.
+void block_on_thread();
+// The thread has a reference of its own to the loader, which it drops when it is done.
+void work_on_thread();
 void join_threads();
 
 }  // namespace l0guard::scenes

@@ -126,7 +126,9 @@ def test_check_finds_the_bug_however_the_loader_is_reached(foreign, l0guard_rig,
         ("linked.so", "hang", "stop", "hung in start"),
         ("linked.so", "start", "hang", "hung in stop"),
         ("linked.so", "nothing", "nothing", "never touched Level Zero"),
-        ("linked.so", "exotic", "stop", "zeFabricVertexGetExp, which this loader lacks"),
+        ("linked.so", "exotic", "stop", "zeFromTheFuture, which this loader lacks"),
+        ("linked.so", "abort_at_a_gap", "stop", "zeGraphCreateExt, which the mock does not model"),
+        ("linked.so", "fail_at_a_gap", "stop", "zeGraphCreateExt, which the mock does not model"),
     ],
 )
 def test_check_cannot_tell(foreign, name, start, stop, message):
@@ -163,7 +165,7 @@ def test_check_fails_a_leak_unless_told(foreign):
     ],
 )
 def test_check_a_python_tracer(tmp_path, arguments, code):
-    shutil.copy(ROOT / "tests" / "python_tracer.py", tmp_path)
+    shutil.copy(ROOT / "tests" / "python" / "python_tracer.py", tmp_path)
     assert check(*arguments, "--scene", "live", "--scene", "reload", folder=tmp_path)[0] == code
 
 

@@ -119,7 +119,7 @@ def test_under_wine(wine, suite):
         "-p",
         "no:cacheprovider",
         "--l0guard-require=mock",
-        windows_path(ROOT / "tests" / f"test_{suite}.py"),
+        windows_path(next((ROOT / "tests").glob(f"*/test_{suite}.py"))),
     )
     print(done.stdout, done.stderr)
     assert done.returncode == 0
@@ -134,4 +134,6 @@ def test_the_library_alone_cross_builds_and_needs_only_system_dlls(mingw, tmp_pa
     assert set(re.findall(r"DLL Name: (\S+)", dump)) == {"KERNEL32.dll", "msvcrt.dll"}
     exports = re.findall(r"\t\[ *\d+\] (\w+)$", dump, re.MULTILINE)
     assert {name.partition("_")[0] for name in exports} == {"l0guard"}
-    cmake(ROOT / "tests" / "consumer", tmp_path / "consumer", TOOLCHAIN, f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    cmake(
+        ROOT / "tests" / "packaging" / "consumer", tmp_path / "consumer", TOOLCHAIN, f"-DCMAKE_PREFIX_PATH={tmp_path}"
+    )

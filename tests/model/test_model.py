@@ -1,4 +1,4 @@
-"""Checks model/guard.pml with spin: the protocol holds, and each mutation of it fails as it should."""
+"""Checks guard.pml with spin: the protocol holds, and each mutation of it fails as it should."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-MODEL = Path(__file__).parent / "model" / "guard.pml"
+MODEL = Path(__file__).parent / "guard.pml"
 TIMEOUT_S = 120
 MEMORY_MB = 2048
 

@@ -14,7 +14,7 @@ from l0guard._files import LIB, PREFIX
 
 pytestmark = linux_only
 
-CONSUMER = ROOT / "tests" / "consumer"
+CONSUMER = ROOT / "tests" / "packaging" / "consumer"
 
 
 def assert_consumers_run(folder):
@@ -85,7 +85,7 @@ def test_the_sdist_builds_a_wheel_that_works_elsewhere(sdist, native, tmp_path, 
     run_tool(scripts / "pip", "install", wheel, "pytest", "hypothesis")
     assert "12 of 12" in run_tool(scripts / "l0guard", "demo", cwd=tmp_path)
     # What depends on the interpreter.
-    tests = [ROOT / "tests" / f"test_{name}.py" for name in ("guard", "python_exit", "runs")]
+    tests = [ROOT / "tests" / "python" / f"test_{name}.py" for name in ("guard", "python_exit", "runs")]
     run_tool(
         scripts / "pytest",
         "-q",

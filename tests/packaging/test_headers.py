@@ -1,6 +1,7 @@
 """The project's tables and public headers against the installed Level Zero headers."""
 
 import re
+import sys
 
 import pytest
 from support import ROOT, assert_clean, flags, linux_only, run, run_tool
@@ -49,32 +50,18 @@ def test_each_drop_in_takes_its_functions_arguments(declared, tmp_path):
     compile_as_cpp(text, tmp_path)
 
 
-def test_the_mock_has_the_headers_arguments_and_positions(declared, tmp_path):
-    for name, count in re.findall(
-        r"X\((ze\w+), (\d)", (ROOT / "src" / "testkit" / "mock" / "functions.hpp").read_text()
-    ):
-        assert name not in declared or declared[name][0] == int(count), name
-    text = ""
-    rows = re.findall(
-        r"X\((zet?)(\w+), zet?Get(\w+)ProcAddrTable, (\d+), (-?\d+)\)",
-        (ROOT / "src" / "testkit" / "mock" / "positions.hpp").read_text(),
-    )
-    for prefix, function, table, index, callback in rows:
-        member, struct = function.removeprefix(table), re.sub("(?=[A-Z])", "_", table).lower()
-        text += f'static_assert(offsetof({prefix}{struct}_dditable_t, pfn{member}) == 8 * {index}, "{function}");\n'
-        if callback != "-1":
-            text += f'static_assert(offsetof(ze_callbacks_t, {table}.pfn{member}Cb) == 8 * {callback}, "{function}");\n'
-    assert len(rows) > 80
-    text += """
-        static_assert(sizeof(ze_callbacks_t) == 8 * 120 && sizeof(ze_device_properties_t) == 368);
-        static_assert(offsetof(ze_device_properties_t, timerResolution) == 80);
-        static_assert(offsetof(ze_device_properties_t, name) == 112);
+def test_the_librarys_own_numbers_are_the_headers(headers, tmp_path):
+    text = """
         static_assert(offsetof(ze_memory_free_ext_desc_t, freePolicy) == 16);
         static_assert(ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC == 0x1000a);
         static_assert(ZE_RESULT_ERROR_UNINITIALIZED == 0x78000001 && ZE_RESULT_ERROR_UNSUPPORTED_FEATURE == 0x78000003);
         static_assert(ZE_RESULT_ERROR_INVALID_NULL_HANDLE == 0x78000005 && sizeof(ze_ipc_mem_handle_t) == 64);
     """
     compile_as_cpp(text, tmp_path)
+
+
+def test_the_derived_tables_are_current(new_headers, new_loader):
+    run_tool(sys.executable, ROOT / "src" / "ze" / "derive.py", new_headers, new_loader.loader, "--check")
 
 
 @pytest.mark.parametrize("compiler", [["cc", "-std=c11"], ["c++", "-std=c++11", "-xc++"]], ids=["c", "c++"])

@@ -138,7 +138,7 @@ PYTHON_SCENES = [name for name, scene in SCENES.items() if scene.in_python]
 
 
 def python_tracer(way):
-    return Tracer.python(f"{ROOT / 'tests' / 'python_tracer.py'}:start_{way}", "stop", threads=2)
+    return Tracer.python(f"{ROOT / 'tests' / 'python' / 'python_tracer.py'}:start_{way}", "stop", threads=2)
 
 
 @pytest.mark.l0guard_mock

@@ -1,0 +1,8 @@
+# What the commands load into other programs, on Linux. None of it is part of libl0guard.
+add_library(l0guard_redirect MODULE src/tools/redirect.cpp)
+
+set(l0guard_tool_targets l0guard_redirect)
+foreach(target ${l0guard_tool_targets})
+  l0guard_injected_flags(${target})
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools$<0:>)
+endforeach()

@@ -1,0 +1,168 @@
+"""`check` for a tracer: the scenes, played around it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import shutil
+import sys
+import textwrap
+from dataclasses import replace
+from fnmatch import filter as matching
+from typing import Any
+
+from .._files import WINDOWS
+from ..testing import SCENES, Accepted, Result, Rig, Scene, Tracer, play
+from ..testing.accepted import Entry
+from ..testing.result import CANNOT_TELL, Finding
+from ..testing.rigs import rig_for
+from .options import chosen_rig, quoted
+from .report import Report, conclude
+
+
+def _tracer(options: argparse.Namespace) -> Tracer:
+    library, start, stop = options.library, options.start, options.stop
+    if options.preload is not None:
+        if library or start or stop:
+            options.parser.error("--preload takes no other library, and no start or stop function")
+        if WINDOWS:
+            options.parser.error("--preload works only on Linux")
+        return Tracer.preloaded(options.preload)
+    if library and not os.path.isfile(library) and not start and ":" in library:
+        library, start = None, library
+    elif library and library.endswith(".py") and start:
+        library, start = None, f"{library}:{start}"
+    if library is None and start and ":" in start:
+        try:
+            return replace(Tracer.python(start, stop), void_start=options.void_start)
+        except ValueError as error:
+            options.parser.error(str(error))
+    if not (library and start and stop):
+        options.parser.error(
+            "give LIBRARY --start FUNCTION --stop FUNCTION, --preload LIBRARY, or module:function for a Python tracer"
+        )
+    return Tracer(library, start, stop, void_start=options.void_start)
+
+
+def _scenes(options: argparse.Namespace, tracer: Tracer) -> list[Scene]:
+    scenes = [scene for scene in SCENES.values() if scene.order_for(tracer)]
+    for name in options.scene or []:
+        if SCENES[name] not in scenes:
+            options.parser.error(f"the scene {name} does not apply to a {tracer.sort} tracer")
+    return [scene for scene in scenes if not options.scene or scene.name in options.scene]
+
+
+def _replay_command(options: argparse.Namespace, scene: Scene) -> str:
+    words = ["l0guard", "check", *([options.library] if options.library else [])]
+    for name in ("preload", "start", "stop", "loader"):
+        if value := getattr(options, name):
+            words += [f"--{name}", value]
+    words += [word for variable in options.env for word in ("--env", "=".join(variable))]
+    words += ["--driver", "intel"] if options.driver == "intel" else []
+    words += ["--void-start"] if options.void_start else []
+    return quoted([*words, "--scene", scene.name, "--under", "cdb" if WINDOWS else "gdb --args"])
+
+
+def _replay(options: argparse.Namespace, scenes: list[Scene], tracer: Tracer, rig: Rig) -> int:
+    under = shlex.split(options.under, posix=not WINDOWS)
+    if len(scenes) != 1:
+        options.parser.error("--under needs one --scene")
+    if not under or not shutil.which(under[0]):
+        options.parser.error(f"--under: there is no program {options.under!r}")
+    program = os.path.abspath(under[0]) if os.path.dirname(under[0]) else under[0]
+    result = play(scenes[0], tracer, rig, under=[program, *under[1:]])
+    for call in result.journal.bad_calls:
+        print(f"{call.function}({call.handle:#x}): {call.verdict}")
+    print("l0guard: a replay gives no verdict, since the exit code is the debugger's", file=sys.stderr)
+    return 2
+
+
+def _entry(scene: Scene, finding: Finding) -> Entry:
+    if finding.status == "gap":
+        return Entry("*", "gap", finding.function or "-")
+    # Which call loses a race, and how, differs from run to run.
+    racing = scene.name.startswith("race")
+    return Entry(scene.name, "*", "*") if racing else Entry(scene.name, finding.what, finding.function or "-")
+
+
+def _describe(options: argparse.Namespace, result: Result, live: Result, accepted: Accepted) -> dict[str, Any]:
+    found = [each for each in result.findings if each.status != "leak" or not options.allow_leaks]
+    left = [each for each in result.beyond(accepted) if each in found]
+    finding = left[0] if left else result.finding._replace(status="accepted" if found else "safe")
+    if finding.status == "crash" and (call := result.next_call(live)):
+        explanation = f"{finding.explanation}; to judge by the scene live, the call was {call.function}"
+        finding = finding._replace(explanation=explanation, function=call.function)
+    return {
+        "name": result.scene.name,
+        "order": result.order,
+        "status": finding.status,
+        "brief": finding.brief,
+        "explanation": finding.explanation,
+        "function": finding.function,
+        "entries": [_entry(result.scene, each) for each in found if each.status not in ("error", "untouched")],
+        "exit_code": result.ending.code,
+        "stderr": result.stderr,
+        "replay": _replay_command(options, result.scene),
+    }
+
+
+def _progress(scene: dict[str, Any]) -> str:
+    if scene["status"] in ("safe", "accepted"):
+        return f"ok    {scene['explanation']}" if scene["status"] == "safe" else f"ok    accepted: {scene['brief']}"
+    return f"{'?' if scene['status'] in CANNOT_TELL else 'FAIL':6}{scene['brief']}"
+
+
+def _failed(report: Report) -> list[dict[str, Any]]:
+    return [scene for scene in report["scenes"] if scene["status"] not in ("safe", "accepted", *CANNOT_TELL)]
+
+
+def _judge(options: argparse.Namespace, scenes: list[Scene], tracer: Tracer, rig: Rig, accepted: Accepted) -> Report:
+    progress, timeout = sys.stderr if options.json else sys.stdout, options.timeout or 10
+    report: Report = {"safe": False, "tier": rig.tier, "rig": str(rig), "error": None, "scenes": [], "unmatched": []}
+    if tracer.library is not None and not os.path.isfile(tracer.library):
+        return {**report, "error": f"there is no library at {tracer.library}"}
+    print(f"Checking {options.library or options.preload or options.start} on {rig}.", file=progress, flush=True)
+
+    # Only the mocks can tell whether the tracer makes any calls, and which.
+    live = play("live", tracer, rig_for("mock"), timeout=timeout)
+    if live.finding.status == "untouched":
+        return {**report, "error": live.finding.explanation}
+    for number, scene in enumerate(scenes, 1):
+        print(f"[{number:2}/{len(scenes)}] {scene.name:{max(map(len, SCENES))}}  ", end="", file=progress, flush=True)
+        result = live if (scene, rig) == (live.scene, live.rig) else play(scene, tracer, rig, timeout=timeout)
+        described = _describe(options, result, live, accepted)
+        print(_progress(described), file=progress, flush=True)
+        report["scenes"].append(described)
+        # With nothing unusual in the order, the other scenes would only say the same.
+        hung = (described["status"], scene.name) == ("hang", "live") and not tracer.is_preloaded
+        if number == 1 and (hung or any(each.status == "error" for each in result.findings)):
+            return {**report, "error": described["explanation"]}
+
+    played = [scene.name for scene in scenes]
+    report["unmatched"] = accepted.unmatched(
+        lambda entry: matching(SCENES, entry.where) == matching(played, entry.where) or not options.scene
+    )
+    untold = [scene["explanation"] for scene in report["scenes"] if scene["status"] in CANNOT_TELL]
+    error = untold[0] if untold and not _failed(report) else None
+    return {**report, "safe": not untold and not _failed(report), "error": error}
+
+
+def _explain(report: Report) -> None:
+    if report["error"]:
+        return
+    for scene in _failed(report):
+        print(f"\n{scene['name']}: {scene['order']}.")
+        print(textwrap.indent(f"What happened: {scene['explanation']}.\nReplay: {scene['replay']}", "  "))
+    statuses = [scene["status"] for scene in report["scenes"]]
+    more = f", and {statuses.count('accepted')} have only accepted findings" if "accepted" in statuses else ""
+    print(f"\n{statuses.count('safe')} of {len(statuses)} scenes are safe{more}.")
+
+
+def run(options: argparse.Namespace) -> int:
+    tracer = replace(_tracer(options), environment=dict(options.env))
+    scenes, accepted, rig = _scenes(options, tracer), Accepted(options.accept), chosen_rig(options)
+    if options.under is not None:
+        return _replay(options, scenes, tracer, rig)
+    report = _judge(options, scenes, tracer, rig, accepted)
+    return conclude(options, report, [entry for scene in report["scenes"] for entry in scene["entries"]], _explain)

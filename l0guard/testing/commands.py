@@ -1,0 +1,66 @@
+"""Running any command, and its children, on a rig."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import _files
+from .child import prepend
+from .journal import Journal
+from .linker import preload, redirect
+from .rigs import Rig, rig_for
+
+MAX_DEVICES = 64
+
+
+def lead_to(rig: Rig, environment: dict[str, str]) -> None:
+    """However a child then looks for a loader, it finds the rig's."""
+    if _files.WINDOWS:
+        prepend(environment, "PATH", rig.loader.parent, rig.mocks.parent)
+        return
+    for library in (rig.loader, *rig.loader.parent.glob("libze_*_layer.so.1")):
+        redirect(environment, "libze_loader" if library == rig.loader else library.name.partition(".")[0], library)
+
+
+def command_environment(rig: Rig, base: Mapping[str, str], devices: int | None = None) -> dict[str, str]:
+    """`base`, with what puts a command on the rig added."""
+    environment = {**base, **rig.driver_variables}
+    if devices is not None:
+        if not 1 <= devices <= MAX_DEVICES:
+            raise ValueError(f"the number of devices must be from 1 to {MAX_DEVICES}, not {devices}")
+        environment["L0GUARD_MOCK_DEVICES"] = str(devices)
+    lead_to(rig, environment)
+    preload(environment, *rig.own_cpp_runtime)
+    return environment
+
+
+class Commands:
+    """Runs subprocesses on a rig, by default the mock GPU, as `l0guard mock` does. They share the file `journal`."""
+
+    def __init__(self, journal: str | os.PathLike[str], rig: Rig | None = None) -> None:
+        self.rig = rig or rig_for("mock")
+        self._journal = Path(journal).absolute()
+
+    def environment(self, env: Mapping[str, str] | None = None, *, devices: int | None = None) -> dict[str, str]:
+        """For `subprocess.Popen` and the like: `env`, by default this process's, with the rig added."""
+        base = {**(os.environ if env is None else env), "L0GUARD_MOCK_JOURNAL": str(self._journal)}
+        return command_environment(self.rig, base, devices)
+
+    def run(
+        self,
+        command: Sequence[str | os.PathLike[str]],
+        *,
+        devices: int | None = None,
+        env: Mapping[str, str] | None = None,
+        **options: Any,
+    ) -> subprocess.CompletedProcess[Any]:
+        """`subprocess.run` on the rig, with that function's options."""
+        return subprocess.run(command, env=self.environment(env, devices=devices), **options)
+
+    @property
+    def journal(self) -> Journal:
+        return Journal.read(self._journal)

@@ -1,0 +1,158 @@
+// The containers of the mocks, which link no C++ runtime: the system's could keep a real loader from loading.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+namespace l0guard::mock {
+
+// For the mock's own small needs. What a caller sizes is allocated so that it can fail.
+inline void *or_abort(void *memory) {
+  if (memory) return memory;
+  std::fputs("l0guard mock: out of memory\n", stderr);
+  std::abort();
+}
+
+// A base for what is made with `new`.
+struct Allocated {
+  static void *operator new(size_t size) { return or_abort(std::malloc(size)); }
+  static void operator delete(void *memory) { std::free(memory); }
+};
+
+// A counted reference to a `T` that has the member `references`.
+template <class T>
+class Ref {
+ public:
+  Ref(T *target = nullptr) : target_(target) {
+    if (target_) ++target_->references;
+  }
+  Ref(const Ref &other) : Ref(other.target_) {}
+  Ref &operator=(Ref other) {
+    std::swap(target_, other.target_);
+    return *this;
+  }
+  ~Ref() {
+    if (target_ && --target_->references == 0) delete target_;
+  }
+
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete): the analyser does not follow the count
+  operator T *() const { return target_; }
+  T *operator->() const { return target_; }
+  // NOLINTEND(clang-analyzer-cplusplus.NewDelete)
+
+ private:
+  T *target_;
+};
+
+// Its items must not point into themselves, since growing moves their bytes.
+template <class T>
+class Vector {
+ public:
+  Vector() = default;
+  Vector(const Vector &other) { append(other.begin(), other.size()); }
+  Vector &operator=(Vector other) {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(room_, other.room_);
+    return *this;
+  }
+  ~Vector() {
+    for (T &item : *this) item.~T();
+    std::free(static_cast<void *>(items_));
+  }
+
+  T *begin() const { return items_; }
+  T *end() const { return items_ + size_; }
+  size_t size() const { return size_; }
+  T &operator[](size_t index) const { return items_[index]; }
+
+  void add(const T &item) {
+    if (size_ == room_) {
+      room_ = room_ ? 2 * room_ : 2;
+      items_ = static_cast<T *>(or_abort(std::realloc(static_cast<void *>(items_), room_ * sizeof(T))));
+    }
+    ::new (static_cast<void *>(items_ + size_++)) T(item);
+  }
+  void append(const T *items, size_t count) {
+    for (size_t i = 0; i < count; ++i) add(items[i]);
+  }
+
+ private:
+  T *items_ = nullptr;
+  size_t size_ = 0;
+  size_t room_ = 0;
+};
+
+// An ordered map from numbers to pointers: a treap whose priorities are a hash of the key. It has no destructor, so a
+// static one serves calls that come after the driver's death.
+template <class T>
+class Tree {
+ public:
+  // The value of the greatest key that is not above this one, or null.
+  T *at_or_below(uint64_t key) const {
+    const Node *best = nullptr;
+    for (const Node *node = root_; node; node = node->child[node->key <= key]) {
+      if (node->key <= key) best = node;
+    }
+    return best ? best->value : nullptr;
+  }
+
+  T *find(uint64_t key) {
+    const Node *node = *link_to(key);
+    return node ? node->value : nullptr;
+  }
+
+  // The key must be new.
+  void insert(uint64_t key, T *value) {
+    Node **link = &root_;
+    while (*link && priority((*link)->key) > priority(key)) link = &(*link)->child[(*link)->key < key];
+    Node *rest = std::exchange(*link, new Node{{}, key, value, {}});
+    Node **sides[] = {&(*link)->child[0], &(*link)->child[1]};
+    while (rest) {
+      const bool above = rest->key > key;
+      *sides[above] = rest;
+      sides[above] = &rest->child[!above];
+      rest = std::exchange(*sides[above], nullptr);
+    }
+  }
+
+  void erase(uint64_t key) {
+    Node **link = link_to(key);
+    Node *gone = *link;
+    if (!gone) return;
+    Node **sides = gone->child;
+    while (sides[0] && sides[1]) {
+      const bool above = priority(sides[1]->key) > priority(sides[0]->key);
+      *link = sides[above];
+      link = &sides[above]->child[!above];
+      sides[above] = *link;
+    }
+    *link = sides[0] ? sides[0] : sides[1];
+    delete gone;
+  }
+
+ private:
+  struct Node : Allocated {
+    uint64_t key;
+    T *value;
+    Node *child[2];  // below, above
+  };
+
+  static uint64_t priority(uint64_t key) {
+    key *= 0x9e3779b97f4a7c15;
+    return (key ^ key >> 29) * 0xbf58476d1ce4e5b9;
+  }
+
+  Node **link_to(uint64_t key) {
+    Node **link = &root_;
+    while (*link && (*link)->key != key) link = &(*link)->child[(*link)->key < key];
+    return link;
+  }
+
+  Node *root_ = nullptr;
+};
+
+}  // namespace l0guard::mock

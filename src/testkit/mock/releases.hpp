@@ -1,0 +1,36 @@
+// The table of kinds, for the mock: which function ends which object.
+#pragma once
+
+#include <l0guard/l0guard.h>
+
+#include "ze/api.hpp"
+
+namespace l0guard::mock {
+
+struct Release {
+  const char *name;
+  ze::Id function;
+  uint8_t subject;  // the argument that it acts on
+  bool destroys;
+
+  ze::Type type() const { return function < ze::kFunctionCount ? argument().type : ze::type::memory; }
+  const ze::Argument &argument() const { return ze::kFunctions[function].arguments[subject]; }
+};
+
+namespace release_rows {
+using namespace ze;
+enum : uint8_t { kHANDLE = 0, kSWITCH = 0, kIPC = 0, kCONTEXT = 1, kRANGE = 1, kDESCRIPTOR = 2 };
+enum : bool { kOBJECT = true, kMEMORY = true, kTRACER = true, kACTION = false };
+#define L0GUARD_MOCK_ROW_(constant, name, function, shape, role, type) {#name, k_##function, k##shape, k##role},
+inline constexpr Release kReleases[] = {{"custom", kFunctionCount, 0, false}, L0GUARD_KINDS(L0GUARD_MOCK_ROW_)};
+}  // namespace release_rows
+using release_rows::kReleases;
+
+// L0GUARD_KIND_CUSTOM if the function is in no row.
+constexpr l0guard_kind_t kind_of(ze::Id function) {
+  l0guard_kind_t kind = L0GUARD_KIND_COUNT - 1;
+  while (kind > L0GUARD_KIND_CUSTOM && kReleases[kind].function != function) --kind;
+  return kind;
+}
+
+}  // namespace l0guard::mock

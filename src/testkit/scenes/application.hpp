@@ -1,0 +1,19 @@
+// The application around which a tracer is tried: it allocates, copies, launches and waits, as a runtime would.
+// After each of its calls it adds a line to the journal, by which its calls are told from the tracer's.
+#pragma once
+
+namespace l0guard::scenes::application {
+
+// After zeInit. A preloaded tracer gets the calls of the functions that it defines; null if there is none.
+void find_device(void *loader, void *preloaded);
+
+// Makes its objects, unless it has them, and runs a round of commands.
+void work();
+void clean_up();
+
+// Makes a call that the mock driver has been told to slow. The driver may die under it, which is no fault of a
+// tracer's.
+constexpr const char *kBlockingFunction = "zeContextGetStatus";
+void block();
+
+}  // namespace l0guard::scenes::application

@@ -1,0 +1,120 @@
+"""The mock of the whole API, and its device."""
+
+import re
+
+import pytest
+from support import ROOT, assert_clean, linux_only, run, run_script, run_tool
+
+from l0guard._files import INCLUDE, LOADER_NAME, MOCKS
+
+pytestmark = linux_only
+
+HERE = ROOT / "tests" / "native"
+ROWS = re.findall(r"X\((\w+), (\w+), \d+, .*?, \((.*)\)\)", (ROOT / "src" / "ze" / "functions.hpp").read_text())
+FUNCTIONS = {prefix + stem: arguments for prefix, stem, arguments in ROWS}
+UNSUPPORTED_FEATURE = 0x78000003
+
+
+def exports(library):
+    names = (line.split()[-1] for line in run_tool("nm", "-D", "--defined-only", library).splitlines())
+    return {name for name in names if name.startswith("ze")}
+
+
+def test_the_mock_loader_exports_what_the_real_one_does(new_loader):
+    assert len(exports(new_loader.loader)) == 854
+    assert exports(new_loader.loader) <= exports(MOCKS / LOADER_NAME)
+
+
+CALL_ALL = """
+import ctypes, os, sys
+from l0guard.testing import Runtime, libraries
+runtime = Runtime(os.environ["L0GUARD_SCENE_LOADER"])
+runtime.initialise()
+if hasattr(runtime.library, "zesInit"):
+    runtime.result("zesInit", 0)
+def call_all():
+    room = ctypes.create_string_buffer(1 << 16)
+    for name in sys.argv[2:]:
+        runtime.result(name, *[ctypes.addressof(room)] * 20)
+"""
+
+
+@pytest.mark.l0guard_mock
+@pytest.mark.l0guard_loader
+def test_every_function_reaches_the_driver_and_has_its_handle_judged(l0guard_rig):
+    has = exports(l0guard_rig.loader)
+    # A real loader keeps its tracers to itself, and some have functions that are newer than the version they ask for.
+    names = [name for name, arguments in FUNCTIONS.items() if name in has and arguments.startswith("in(")]
+    names = [name for name in names if l0guard_rig.tier == "mock" or not name.startswith("zel")]
+    result = run_script("call_all()", "-", *names, prelude=CALL_ALL, rig=l0guard_rig)
+    assert result.ending.code == 0
+    assert len(names) > 250
+    assert [(call.function, call.verdict) for call in result.journal.bad_calls] == [(name, "stale") for name in names]
+
+
+def test_every_function_is_judged_for_a_dead_runtime(tmp_path):
+    names = sorted(exports(MOCKS / LOADER_NAME))
+    table = ", ".join(names)
+    (tmp_path / "late.c").write_text(
+        f"long {', '.join(f'{name}()' for name in names)}; long (*all[])() = {{{table}}}; char room[1 << 16];\n"
+        "static void late(int code, void *unused) {\n"
+        f"  for (unsigned i = 0; i < sizeof all / sizeof *all; ++i) all[i]({', '.join(['room'] * 20)});\n"
+        "}\n"
+        "int on_exit(); __attribute__((constructor)) static void early(void) { zeInit(0); on_exit(late, 0); }"
+    )
+    run_tool("cc", "-shared", "-fPIC", "late.c", "-o", "late.so", MOCKS / LOADER_NAME, cwd=tmp_path)
+    journal = run(["true"], LD_PRELOAD=str(tmp_path / "late.so")).journal.after("loader-died").after("driver-died")
+    assert [line.function for line in journal.lines] == names
+    assert {line.function for line in journal.lines if line.verdict != "after-death"} == {
+        "zelCheckIsLoaderInTearDown",
+        "zelLoaderContextTeardown",
+        "zelLoaderGetContext",
+        "zelSetDelayLoaderContextTeardown",
+        "zelSetDriverTeardown",
+    }
+
+
+def test_a_function_with_no_behaviour_says_so(l0guard_mock):
+    context = l0guard_mock.runtime.context()
+    assert l0guard_mock.runtime.result("zeGraphCreateExt", context, None, None) == UNSUPPORTED_FEATURE
+    assert (l0guard_mock.journal.gaps, l0guard_mock.journal.bad_calls) == (["zeGraphCreateExt"], [])
+
+
+def test_work_stays_in_flight_for_a_test(l0guard_mock):
+    runtime = l0guard_mock.runtime
+    context = runtime.context()
+    event = runtime.event(runtime.event_pool(context))
+    with l0guard_mock.work_in_flight():
+        runtime.call("zeCommandListAppendSignalEvent", runtime.command_list(context), event)
+        assert runtime.timestamps(event) is None
+        assert runtime.result("zeEventDestroy", event) != 0
+    assert runtime.timestamps(event)
+    assert [call.verdict for call in l0guard_mock.journal.bad_calls] == ["in-use"]
+
+
+@pytest.fixture(scope="module")
+def device(new_headers, tmp_path_factory):
+    program = tmp_path_factory.mktemp("device") / "device"
+    sources = [HERE / "device.cpp", HERE / "cases.cpp", ROOT / "src" / "testkit" / "os" / "linux.cpp"]
+    includes = [f"-I{new_headers}", f"-I{ROOT / 'src'}", f"-I{INCLUDE}"]
+    run_tool(
+        "c++", "-std=c++17", "-Wall", "-Werror", *includes, *sources, "-o", program, MOCKS / LOADER_NAME, "-pthread"
+    )
+    return program
+
+
+@pytest.mark.parametrize("case", re.findall(r"^CASE\((\w+)\)", (HERE / "device.cpp").read_text(), re.MULTILINE))
+def test_device(device, whole_rig, case):
+    result = run([device, case], whole_rig)
+    assert_clean(result)
+    assert (result.ending.stdout, result.journal.gaps) == ("returned\n", [])
+
+
+@pytest.mark.parametrize(("variant", "work_us", "faults"), [("finished", 0, 0), ("held", 0, 4), ("slow", 10**8, 4)])
+def test_a_destroy_under_work_in_flight(device, whole_rig, variant, work_us, faults):
+    result = run([device, "destroy_under_work_in_flight", variant], whole_rig, L0GUARD_MOCK_WORK_US=str(work_us))
+    assert (result.ending.code, [call.verdict for call in result.journal.bad_calls]) == (0, ["in-use"] * faults)
+
+
+def test_there_is_no_limit_on_objects(device):
+    assert_clean(run([device, "more_than_a_million_objects"], L0GUARD_MOCK_JOURNAL=""))

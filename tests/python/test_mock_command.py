@@ -1,0 +1,73 @@
+"""`l0guard mock`, and the same in pytest."""
+
+import signal
+import sys
+
+import pytest
+from support import ROOT, WINDOWS, cli, linux_only
+
+from l0guard._files import LIB
+from l0guard.testing import Journal
+
+LIST_DEVICES = """
+import sys
+from l0guard.testing import Runtime
+runtime = Runtime(*sys.argv[1:])
+runtime.initialise()
+print(runtime.version(), [device.name for device in runtime.devices(runtime.drivers()[0])])
+"""
+
+
+@pytest.mark.l0guard_mock
+@pytest.mark.l0guard_loader
+@pytest.mark.parametrize("path", [[], pytest.param(["/no/such/folder/libze_loader.so.1.2.3"], marks=linux_only)])
+def test_a_child_of_the_command_finds_the_devices(l0guard_rig, tmp_path, path):
+    loader, version = ("mock", "0.0.0") if l0guard_rig.tier == "mock" else (l0guard_rig.loader, l0guard_rig.version)
+    parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {LIST_DEVICES!r}, *{path}])"
+    options = ["--loader", loader, "--devices", 3, "--journal", tmp_path / "journal"]
+    ending = cli("mock", *options, "--", sys.executable, "-c", parent)
+    assert (ending.stdout, ending.stderr) == (f"{version} {['l0guard mock device'] * 3}\n", "")
+    assert "zeDeviceGet" in {call.function for call in Journal.read(tmp_path / "journal").calls}
+
+
+@pytest.mark.l0guard_mock
+@pytest.mark.l0guard_loader
+def test_the_fixture(l0guard_commands):
+    command = [sys.executable, "-c", f"import sys; sys.path = {sys.path}\n{LIST_DEVICES}"]
+    done = l0guard_commands.run(command, devices=2, input="", capture_output=True, text=True, check=True, timeout=60)
+    assert done.stdout.count("l0guard mock device") == 2
+    assert "zeDeviceGet" in {call.function for call in l0guard_commands.journal.calls}
+
+
+def test_it_ends_as_the_command_does():
+    assert cli("mock", "--", sys.executable, "-c", "raise SystemExit(7)").code == 7
+    for name in [] if WINDOWS else ["SEGV", "TERM", "PIPE", "KILL"]:
+        assert cli("mock", "--", "sh", "-c", f"kill -{name} $$").code == -signal.Signals[f"SIG{name}"]
+
+
+@linux_only
+def test_the_environment_and_the_arguments_are_kept():
+    variables = {"LD_PRELOAD": "libm.so.6", "LD_LIBRARY_PATH": "/a", "MINE": "x y"}
+    script = 'echo "$LD_PRELOAD $LD_LIBRARY_PATH $MINE $*"'
+    for words in (["--"], []):
+        ending = cli("mock", *words, "sh", "-c", script, "sh", "--loader", "--", "$HOME", **variables)
+        assert ending.stdout == "libm.so.6 /a x y --loader -- $HOME\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no command"),
+        (["--"], "no command"),
+        (["--", "no-such-program"], "cannot run 'no-such-program'"),
+        (["--", ROOT / "LICENSE"], "cannot run"),
+        (["--loader", "missing", "--", "true"], "no loader at missing"),
+        (["--loader", ROOT / "LICENSE", "--", "true"], "not a loader"),
+        pytest.param(["--loader", LIB / "libl0guard.so", "--", "true"], "does not define zeInit", marks=linux_only),
+        (["--devices", "0", "--", "true"], "from 1 to 64"),
+        (["--journal", "no/such/folder", "--", "true"], "no/such/folder"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message):
+    ending = cli("mock", *arguments)
+    assert (ending.code, message in ending.stderr, ending.stderr.count("\n")) == (2, True, 1), ending.stderr
