@@ -1,18 +1,10 @@
 # libl0guard, shared and static.
-set(l0guard_sources
-  src/core/attach.cpp src/core/client_gate.cpp src/core/counts.cpp src/core/destroy.cpp src/core/drain.cpp
-  src/core/finalisers.cpp src/core/gate.cpp src/core/guard.cpp src/core/kinds.cpp src/core/loader.cpp
-  src/core/log.cpp src/core/names.cpp src/core/own.cpp src/core/release.cpp src/core/slot.cpp src/core/table.cpp
-  src/platform/listeners.cpp)
-foreach(part files modules process threads)
-  list(APPEND l0guard_sources src/platform/${L0GUARD_OS}/${part}.cpp)
-endforeach()
-if(NOT WIN32)
-  list(APPEND l0guard_sources src/platform/linux/fork.cpp src/platform/linux/hook.cpp)
-endif()
+set(l0guard_folders gate guard log platform platform/${L0GUARD_OS})
 if(L0GUARD_PROFILE)
-  list(APPEND l0guard_sources src/profile/json.cpp src/profile/run.cpp src/profile/span.cpp src/profile/trace.cpp)
+  list(APPEND l0guard_folders profile)
 endif()
+list(TRANSFORM l0guard_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp")
+file(GLOB l0guard_sources CONFIGURE_DEPENDS ${l0guard_folders})
 
 add_library(l0guard SHARED ${l0guard_sources})
 add_library(l0guard_static STATIC ${l0guard_sources})

@@ -83,17 +83,4 @@ Watch watch_module(Module module, Callback unloading);
 // one of them cannot be watched.
 bool watch_modules_with(const char *symbol);
 
-// Files. Errors are errno values.
-
-using File = intptr_t;
-constexpr File kNoFile = -1;
-
-// Creates or empties it. EBUSY if another run has it.
-int create_file(const char *path, File &file);
-int write_file(File file, const char *bytes, size_t size);
-int close_file(File file);
-// Closes a forked child's copy.
-void disown_file(File file);
-void write_stderr(const char *bytes, size_t size);
-
 }  // namespace l0guard::platform

@@ -1,8 +1,8 @@
 // A run: a gate in front of a trace. It is never freed, so a late worker finds it closed.
 #pragma once
 
-#include "core/gate.hpp"
-#include "core/recorder.hpp"
+#include "gate/gate.hpp"
+#include "gate/recorder.hpp"
 #include "profile/trace.hpp"
 
 struct l0guard_run : l0guard::core::Recorder {

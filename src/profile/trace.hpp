@@ -4,7 +4,8 @@
 // process has flushed lacks only the closing bracket, which the format allows.
 #pragma once
 
-#include "core/slot.hpp"
+#include "gate/slot.hpp"
+#include "platform/files.hpp"
 #include "profile/json.hpp"
 
 namespace l0guard::profile {

@@ -26,7 +26,7 @@ def test_it_needs_only_libc():
 
 def test_it_exports_what_the_header_declares_and_no_more():
     exported = {line.split()[-1] for line in run_tool("nm", "-D", "--defined-only", LIBRARY).splitlines()}
-    header = (ROOT / "src" / "include" / "l0guard" / "l0guard.h").read_text()
+    header = "".join((ROOT / "src" / "include" / "l0guard" / name).read_text() for name in ("l0guard.h", "run.h"))
     assert exported == set(re.findall(r"^L0GUARD_API [^(]*?(\w+)\(", header, re.MULTILINE))
 
 

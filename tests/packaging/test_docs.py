@@ -57,7 +57,7 @@ def test_the_readmes_python():
 
 
 def test_the_tables_have_every_name():
-    header = (ROOT / "src" / "include" / "l0guard" / "l0guard.h").read_text()
+    header = "".join((ROOT / "src" / "include" / "l0guard" / name).read_text() for name in ("l0guard.h", "run.h"))
     statuses, reasons = re.findall(r"X\((\w+), \d", header), re.findall(r"X\(\w+, ([a-z_]+)\)", header)
     text = "".join(page.read_text() for page in PAGES)
     assert [name for name in (*statuses, *reasons[1:], *KINDS, *SCENES) if f"`{name}`" not in text] == []

@@ -1,3 +1,5 @@
+#include "platform/files.hpp"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -1,3 +1,5 @@
+#include "platform/files.hpp"
+
 #include <cerrno>
 
 #include "platform/platform.hpp"

@@ -1,7 +1,7 @@
-#include "core/release.hpp"
+#include "guard/release.hpp"
 
-#include "core/destroy.hpp"
-#include "core/drain.hpp"
+#include "guard/destroy.hpp"
+#include "guard/drain.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

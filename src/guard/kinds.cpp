@@ -1,4 +1,4 @@
-#include "core/kinds.hpp"
+#include "guard/kinds.hpp"
 
 namespace l0guard::core {
 namespace {

@@ -1,5 +1,5 @@
 // The C ABI's numbers as text, and its layout.
-#include "core/kinds.hpp"
+#include "guard/kinds.hpp"
 
 using namespace l0guard::core;
 

@@ -1,7 +1,7 @@
 // Ending owned handles: one at a time, children first, and never under the lock.
 #pragma once
 
-#include "core/guard.hpp"
+#include "guard/guard.hpp"
 
 namespace l0guard::core {
 

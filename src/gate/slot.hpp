@@ -1,7 +1,7 @@
 // A slot is one thread's record of the gates that it is inside. Closers read all slots.
 #pragma once
 
-#include "core/support.hpp"
+#include "base/support.hpp"
 
 namespace l0guard::core {
 

@@ -1,7 +1,7 @@
 // What became of a guard's handles.
 #pragma once
 
-#include "core/slot.hpp"
+#include "gate/slot.hpp"
 
 namespace l0guard::core {
 

@@ -1,4 +1,4 @@
-#include "core/loader.hpp"
+#include "guard/loader.hpp"
 
 namespace l0guard::core {
 

@@ -1,11 +1,12 @@
 // The log. Each sink has a gate of its own, so replacing it waits for its calls and for no others.
-#include "core/log.hpp"
+#include "log/log.hpp"
 
 #include <cstdio>
 #include <cstring>
 
-#include "core/gate.hpp"
-#include "core/recorder.hpp"
+#include "gate/gate.hpp"
+#include "gate/recorder.hpp"
+#include "platform/files.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

@@ -1,4 +1,4 @@
-#include "core/gate.hpp"
+#include "gate/gate.hpp"
 
 namespace l0guard::core {
 namespace {

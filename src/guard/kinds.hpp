@@ -1,7 +1,7 @@
 // The table of kinds as data, and how to call a kind's function.
 #pragma once
 
-#include "core/support.hpp"
+#include "base/support.hpp"
 
 namespace l0guard::core {
 

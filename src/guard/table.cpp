@@ -1,4 +1,4 @@
-#include "core/table.hpp"
+#include "guard/table.hpp"
 
 namespace l0guard::core {
 

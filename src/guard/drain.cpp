@@ -1,8 +1,8 @@
-#include "core/drain.hpp"
+#include "guard/drain.hpp"
 
-#include "core/finalisers.hpp"
-#include "core/log.hpp"
-#include "core/release.hpp"
+#include "guard/finalisers.hpp"
+#include "guard/release.hpp"
+#include "log/log.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

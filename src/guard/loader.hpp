@@ -2,7 +2,7 @@
 // thread may hold the lock that a lookup needs.
 #pragma once
 
-#include "core/kinds.hpp"
+#include "guard/kinds.hpp"
 
 namespace l0guard::core {
 

@@ -1,7 +1,7 @@
 // A guard's finalisers, and the modules whose end it must hear of.
 #pragma once
 
-#include "core/guard.hpp"
+#include "guard/guard.hpp"
 
 namespace l0guard::core {
 

@@ -1,4 +1,4 @@
-#include "core/destroy.hpp"
+#include "guard/destroy.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

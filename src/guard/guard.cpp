@@ -1,4 +1,4 @@
-#include "core/guard.hpp"
+#include "guard/guard.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

@@ -1,7 +1,7 @@
 // Giving handles to a guard.
-#include "core/destroy.hpp"
-#include "core/drain.hpp"
-#include "core/finalisers.hpp"
+#include "guard/destroy.hpp"
+#include "guard/drain.hpp"
+#include "guard/finalisers.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

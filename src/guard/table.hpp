@@ -2,7 +2,7 @@
 // no call; the guard's lock protects it.
 #pragma once
 
-#include "core/support.hpp"
+#include "base/support.hpp"
 
 namespace l0guard::core {
 

@@ -1,7 +1,7 @@
 // The drain, and the signals that start it.
 #pragma once
 
-#include "core/guard.hpp"
+#include "guard/guard.hpp"
 
 namespace l0guard::core {
 

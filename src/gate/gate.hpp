@@ -2,7 +2,7 @@
 // tests/model/guard.pml models this protocol; change the two together.
 #pragma once
 
-#include "core/slot.hpp"
+#include "gate/slot.hpp"
 
 namespace l0guard::core {
 

@@ -1,5 +1,5 @@
 // The C ABI of client gates.
-#include "core/gate.hpp"
+#include "gate/gate.hpp"
 
 using namespace l0guard::core;
 

@@ -1,4 +1,4 @@
-#include "core/slot.hpp"
+#include "gate/slot.hpp"
 
 namespace l0guard::core {
 namespace {

@@ -1,5 +1,5 @@
 // Making a guard.
-#include "core/drain.hpp"
+#include "guard/drain.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

@@ -1,10 +1,10 @@
-#include "core/counts.hpp"
+#include "guard/counts.hpp"
 
 #include <cstdio>
 
-#include "core/guard.hpp"
-#include "core/log.hpp"
-#include "core/recorder.hpp"
+#include "gate/recorder.hpp"
+#include "guard/guard.hpp"
+#include "log/log.hpp"
 
 using namespace l0guard::core;
 

@@ -1,10 +1,10 @@
 // A guard: a gate in front of one instance of the loader, and what waits behind it for the drain.
 #pragma once
 
-#include "core/counts.hpp"
-#include "core/gate.hpp"
-#include "core/loader.hpp"
-#include "core/table.hpp"
+#include "gate/gate.hpp"
+#include "guard/counts.hpp"
+#include "guard/loader.hpp"
+#include "guard/table.hpp"
 
 namespace l0guard::core {
 using Guard = l0guard_guard;

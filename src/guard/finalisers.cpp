@@ -1,7 +1,7 @@
-#include "core/finalisers.hpp"
+#include "guard/finalisers.hpp"
 
-#include "core/drain.hpp"
-#include "core/release.hpp"
+#include "guard/drain.hpp"
+#include "guard/release.hpp"
 
 using namespace l0guard;
 using namespace l0guard::core;

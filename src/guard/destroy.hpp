@@ -1,7 +1,7 @@
 // One guarded call to a kind's function, and its count.
 #pragma once
 
-#include "core/guard.hpp"
+#include "guard/guard.hpp"
 
 namespace l0guard::core {
 
