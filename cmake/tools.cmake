@@ -1,5 +1,5 @@
 # What the commands load into other programs, on Linux. None of it is part of libl0guard.
-add_library(l0guard_redirect MODULE src/tools/redirect.cpp)
+add_library(l0guard_redirect MODULE src/tools/redirect.cpp src/tools/static_tls.cpp src/tools/module.cpp)
 
 set(l0guard_tool_targets l0guard_redirect)
 foreach(target ${l0guard_tool_targets})
