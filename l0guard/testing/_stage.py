@@ -105,9 +105,19 @@ class Stage:
         driver = libraries.find_loaded(os.environ["L0GUARD_SCENE_DRIVER"])
         if driver:
             driver.l0guard_mock_begin_race()
-        for _ in range(int(os.environ["L0GUARD_SCENE_THREADS"])):
-            self._threads.append(threading.Thread(target=self.stop, daemon=True))
+        count = int(os.environ["L0GUARD_SCENE_THREADS"])
+        ready, one_at_a_time = threading.Barrier(count + 1), threading.Lock()
+
+        def race() -> None:
+            with one_at_a_time:
+                _native.l0guard_scene_introduce_thread()
+            ready.wait()
+            self.stop()
+
+        for _ in range(count):
+            self._threads.append(threading.Thread(target=race, daemon=True))
             self._threads[-1].start()
+        ready.wait()
         while driver and not driver.l0guard_mock_inside() and any(thread.is_alive() for thread in self._threads):
             time.sleep(0.0002)
 

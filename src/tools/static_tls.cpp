@@ -44,9 +44,8 @@ char **original_arguments() {
 void start_again(size_t room, size_t more) {
   const char *tunables = std::getenv("GLIBC_TUNABLES");
   size_t optional = kGlibcsDefault;
-  for (const char *at = tunables; at && (at = std::strstr(at, kTunable));) {
-    at += sizeof kTunable - 1;
-    optional = std::strtoul(at, nullptr, 0);
+  for (const char *at = std::strstr(tunables ? tunables : "", kTunable); at; at = std::strstr(at + 1, kTunable)) {
+    optional = std::strtoul(at + sizeof kTunable - 1, nullptr, 0);
   }
   char program[PATH_MAX] = {}, number[24];
   char *changed = nullptr;

@@ -53,10 +53,11 @@ Result append(Call &call, Command command) {
 bool use_memory(Command &command, const Region &region) {
   Allocation *memory = find_memory(region.start);
   if (!memory) return true;
+  const Word room = memory->handle + memory->size - region.start;
   command.uses.add(memory);
   const Word span =
       (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
-  return span <= memory->handle + memory->size - region.start;
+  return span <= room;
 }
 
 Result append_transfer(Call &call, Command command) {

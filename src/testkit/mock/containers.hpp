@@ -38,10 +38,10 @@ class Ref {
     if (target_ && --target_->references == 0) delete target_;
   }
 
-  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete): the analyser does not follow the count
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete,clang-analyzer-unix.Malloc): the analyser does not follow the count
   operator T *() const { return target_; }
   T *operator->() const { return target_; }
-  // NOLINTEND(clang-analyzer-cplusplus.NewDelete)
+  // NOLINTEND(clang-analyzer-cplusplus.NewDelete,clang-analyzer-unix.Malloc)
 
  private:
   T *target_;

@@ -160,6 +160,11 @@ void clean_up() {
   mock::note("cleaned-up");
 }
 
+void introduce_thread() {
+  uint32_t count = 0;
+  call("zeDeviceGet", state.driver, &count, kNull);
+}
+
 void block() {
   // This line comes first, since the call's own may be the last of the process.
   mock::journal({kBlockingFunction, "application", "-", "ok", 0, 1});

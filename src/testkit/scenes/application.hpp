@@ -11,6 +11,10 @@ void find_device(void *loader, void *preloaded);
 void work();
 void clean_up();
 
+// Makes this thread's first call. For that one a real tracing layer needs the dynamic linker's lock, so during an
+// unload it would get stuck, whatever the tracer does.
+void introduce_thread();
+
 // Makes a call that the mock driver has been told to slow. The driver may die under it, which is no fault of a
 // tracer's.
 constexpr const char *kBlockingFunction = "zeContextGetStatus";

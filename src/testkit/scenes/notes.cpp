@@ -17,6 +17,7 @@ struct Start {
 extern "C" {
 L0GUARD_EXPORT void l0guard_scene_note(const char *what) { mock::note(what); }
 L0GUARD_EXPORT void l0guard_scene_find_device(void *loader) { scenes::application::find_device(loader, nullptr); }
+L0GUARD_EXPORT void l0guard_scene_introduce_thread() { scenes::application::introduce_thread(); }
 L0GUARD_EXPORT void l0guard_scene_work() { scenes::application::work(); }
 L0GUARD_EXPORT void l0guard_scene_clean_up() { scenes::application::clean_up(); }
 }

@@ -26,6 +26,8 @@ bool started;
 os::Thread threads[kMaxThreads];
 size_t thread_count;
 std::atomic<size_t> threads_done;
+std::atomic<size_t> threads_ready;
+std::atomic<bool> racing;
 
 template <class Signature>
 Signature *tracer_function(const char *variable) {
@@ -139,10 +141,15 @@ void stop_on_threads() {
   const size_t wanted = std::strtoul(environment("L0GUARD_SCENE_THREADS").bytes, nullptr, 10);
   do {
     threads[thread_count++] = os::start_thread([] {
+      application::introduce_thread();
+      threads_ready.fetch_add(1);
+      while (!racing.load()) os::yield();
       stop();
       threads_done.fetch_add(1);
     });
+    while (threads_ready.load() < thread_count) os::sleep_us(100);
   } while (thread_count < wanted && thread_count < kMaxThreads);
+  racing.store(true);
   // A real driver cannot be slowed or asked, so there the race is left to chance.
   while (inside && inside() == 0 && threads_done.load() < thread_count) os::sleep_us(100);
 }
