@@ -9,6 +9,8 @@ from pathlib import Path
 from .. import _files
 from .child import prepend
 
+PROTECTOR = _files.library(_files.TOOLS, "l0guard_protect")
+
 
 def audit(environment: dict[str, str], tool: str) -> None:
     """Has one of the package's tools loaded as an auditor."""
@@ -35,3 +37,10 @@ def preload(environment: dict[str, str], *paths: Path) -> None:
             redirect(environment, stem, path)
             name = f"{stem}.so"
         prepend(environment, "LD_PRELOAD", name)
+
+
+def protect(environment: dict[str, str]) -> None:
+    """Has the loader and its drivers kept alive until the process is gone."""
+    preload(environment, PROTECTOR)
+    # AddressSanitizer would refuse to start behind another library, though this one replaces none of its allocators.
+    prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0")

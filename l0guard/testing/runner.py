@@ -14,7 +14,7 @@ from .. import _files
 from .child import Ending, prepend, python_command, run_child
 from .commands import lead_to
 from .journal import Call, Journal
-from .linker import preload
+from .linker import preload, protect
 from .result import Result
 from .rigs import Rig, rig_for
 from .scenes import SCENES, Scene
@@ -60,11 +60,12 @@ def play(
     timeout: float = 20,
     environment: Mapping[str, str] | None = None,
     under: Sequence[str] = (),
+    protected: bool = False,
 ) -> Result:
     """Plays one scene, by default on the mocks, in a temporary folder.
 
     `environment` is added to the child's. `under` is a command to run it with, such as a debugger; the
-    child then has this terminal, and no time limit.
+    child then has this terminal, and no time limit. If `protected`, it runs as under `l0guard protect`.
     """
     if isinstance(scene, str):
         if scene not in SCENES:
@@ -73,7 +74,7 @@ def play(
     if scene.order_for(tracer) is None:
         raise ValueError(f"the scene {scene.name} does not apply to a {tracer.sort} tracer")
     rig = rig or rig_for("mock")
-    attempt = partial(_play, scene, tracer, rig, timeout, environment or {})
+    attempt = partial(_play, scene, tracer, rig, timeout, environment or {}, protected)
     if not tracer.is_preloaded:
         return attempt([], under)
 
@@ -93,6 +94,7 @@ def _play(
     rig: Rig,
     timeout: float,
     environment: Mapping[str, str],
+    protected: bool,
     preloaded: list[Path],
     under: Sequence[str],
 ) -> Result:
@@ -121,6 +123,8 @@ def _play(
             command = [str(_files.program(rig.mocks, "l0guard_stage"))]
             variables["L0GUARD_SCENE_TRACER"] = os.path.abspath(tracer.library)
         preload(variables, *preloaded)
+        if protected:
+            protect(variables)
         if preloaded and (problem := _why_not_preloaded(command[0], variables, folder)):
             not_loaded = Journal((Call(0, "no-library", "note", "-", "ok", 0, 0, 0),))
             return Result(scene, tracer, rig, Ending(0, "", problem, 0), not_loaded)

@@ -9,19 +9,65 @@
 
 namespace l0guard::tools {
 
-class Module {
- public:
-  explicit Module(const link_map *map) : map_(map) {}
+template <class T>
+struct Range {
+  T *begin() const { return first; }
+  T *end() const { return first + size; }
+
+  T *first;
+  size_t size;
+};
+
+// A module's part in Level Zero's runtime. It is known by what the module defines, and never by its name.
+enum class Part : uint8_t { kNone, kLoader, kLayer, kDriver };
+
+struct Module {
+  static Module of(const link_map *map) { return {map->l_addr, map->l_ld, map->l_name}; }
 
   // Of the dynamic section. Null, or 0, if it has no such entry.
   Elf64_Dyn *entry(Elf64_Sxword tag) const;
   uint64_t value(Elf64_Sxword tag) const;
+  template <class T>
+  T *table(Elf64_Sxword tag) const {
+    // glibc relocates such an entry only where it is writable.
+    const uintptr_t address = value(tag);
+    return reinterpret_cast<T *>(address && address < base ? base + address : address);
+  }
 
-  // The first of this type, or null. It takes the dynamic linker's lock.
-  const Elf64_Phdr *segment(uint32_t type) const;
+  Range<Elf64_Sym> symbols() const;
+  // Some of them, among which is every version of this one.
+  Range<Elf64_Sym> symbols_near(const char *symbol) const;
+  const char *name_of(const Elf64_Sym &symbol) const { return table<char>(DT_STRTAB) + symbol.st_name; }
+  bool defines(const Elf64_Sym &candidate, const char *symbol) const;
+  // Null if it only imports the symbol, or lacks it.
+  const Elf64_Sym *definition(const char *symbol) const;
+
+  Part part() const;
+
+  // It takes the dynamic linker's lock, and so waits for a `dlopen` on another thread.
+  Range<const Elf64_Phdr> segments() const;
+
+  uintptr_t base;
+  Elf64_Dyn *dynamic;
+  const char *name;  // empty for the program
+};
+
+// Makes some of a module's bytes writable for a scope, and leaves them as it found them. It takes the dynamic linker's
+// lock. The bytes must lie in one segment.
+class Writable {
+ public:
+  Writable(const Module &module, void *address, size_t size);
+  Writable(const Writable &) = delete;
+  Writable &operator=(const Writable &) = delete;
+  ~Writable();
+
+  explicit operator bool() const { return writable_; }
 
  private:
-  const link_map *map_;
+  void *pages_ = nullptr;  // null if nothing was changed
+  size_t size_ = 0;
+  int protection_ = 0;
+  bool writable_;
 };
 
 }  // namespace l0guard::tools

@@ -64,9 +64,11 @@ void start_again(size_t room, size_t more) {
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is glibc's
 extern "C" L0GUARD_EXPORT unsigned la_objopen(link_map *map, Lmid_t space, uintptr_t *) {
-  const Module module(map);
+  const Module module = Module::of(map);
   if (started || space != LM_ID_BASE || !map->l_prev || !(module.value(DT_FLAGS) & DF_STATIC_TLS)) return 0;
-  if (const auto *block = module.segment(PT_TLS)) needed += block->p_memsz + block->p_align;
+  for (const Elf64_Phdr &segment : module.segments()) {
+    if (segment.p_type == PT_TLS) needed += segment.p_memsz + segment.p_align;
+  }
   const char *given = std::getenv(kRoom);
   const size_t room = given ? std::strtoul(given, nullptr, 10) : 0;
   if (needed > room + kGlibcsDefault) start_again(room, needed - room);

@@ -72,7 +72,7 @@ constexpr Scene kScenes[] = {
     {"before-main", {open_runtime, load_stopper, load_tracer, start}, {work}},
     {"unload", {}, {begin, unload_loader, stop}},
     {"reload", {}, {begin, unload_loader, open_runtime, stop}},
-    {"race-exit", {}, {begin, stop_on_threads}},
+    {"race-exit", {let_threads_finish}, {begin, stop_on_threads}},
     {"race-unload", {}, {begin, stop_on_threads, unload_loader, join_threads}},
     {"dllmain-before-loader", {}, {load_tracer, stop_at_unload, open_runtime, start_and_work}},
     {"dllmain-before-driver", {}, {load_loader, load_tracer, stop_at_unload, initialise, start_and_work}},

@@ -179,4 +179,11 @@ void join_threads() {
   for (size_t i = 0; i < thread_count; ++i) os::join(threads[i]);
 }
 
+void let_threads_finish() {
+  os::after_all_libraries([] {
+    auto *is_dead = mock_control<int()>("l0guard_mock_is_dead");
+    if (is_dead && !is_dead()) join_threads();
+  });
+}
+
 }  // namespace l0guard::scenes

@@ -35,5 +35,8 @@ void block_on_thread();
 // The thread has a reference of its own to the loader, which it drops when it is done.
 void work_on_thread();
 void join_threads();
+// If the mock driver is still alive when all else has shut down, the process waits for the threads. Otherwise what they
+// get done would depend on the machine's speed. It is a step for before main.
+void let_threads_finish();
 
 }  // namespace l0guard::scenes
