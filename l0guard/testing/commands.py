@@ -18,9 +18,12 @@ MAX_DEVICES = 64
 
 
 def lead_to(rig: Rig, environment: dict[str, str]) -> None:
-    """However a child then looks for a loader, it finds the rig's."""
+    """However a child then looks for a loader, it finds the rig's, or on Windows at least the rig's driver."""
     if _files.WINDOWS:
         prepend(environment, "PATH", rig.loader.parent, rig.mocks.parent)
+        if rig.has_journal:
+            # A loader in System32 is found before any on the PATH, and must not take the real GPU.
+            environment["ZE_ENABLE_ALT_DRIVERS"] = str(rig.mock_driver)
         return
     for library in (rig.loader, *rig.loader.parent.glob("libze_*_layer.so.1")):
         redirect(environment, "libze_loader" if library == rig.loader else library.name.partition(".")[0], library)

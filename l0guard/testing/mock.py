@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 from .. import _files
 from .._arguments import unsigned
@@ -48,6 +47,8 @@ class MockLoader:
 
     def load(self, *, initialise: bool = True) -> MockLoader:
         """Loads it, unless that is done, and calls `zeInit`."""
+        from unittest.mock import patch  # it is slow to import, and most children never come here
+
         with patch.dict(os.environ, L0GUARD_MOCK_JOURNAL=str(self._journal)):
             self._runtime = self._runtime or Runtime(self.path)
             if initialise:

@@ -129,7 +129,8 @@ def _try_rig(tier: str, loader: str) -> Rig | str:
     if device := next(filter(is_intel_gpu, devices_of(facts)), None):
         return replace(rig, device=device["name"])
     if tier == "gpu":
-        return f"Level Zero finds no Intel GPU; {INSTALL_DRIVER}, and check access to /dev/dri"
+        access = "" if _files.WINDOWS else ", and check access to /dev/dri"
+        return f"Level Zero finds no Intel GPU; {INSTALL_DRIVER}{access}"
     return f"Intel's driver is missing, or cannot simulate a GPU; {INSTALL_DRIVER}"
 
 

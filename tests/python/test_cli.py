@@ -185,7 +185,7 @@ def test_doctor(l0guard_rig):
     assert facts["drivers"][0]["devices"][0]["name"] == l0guard_rig.device
     assert {"exit", "unload_notice" if WINDOWS else "hook"} <= set(facts["guard"]["signals"])
     assert report["simulated"] == (l0guard_rig.tier == "simulation")
-    assert report["tiers"]["gpu"]["available"] == has_gpu_device()
+    assert WINDOWS or report["tiers"]["gpu"]["available"] == has_gpu_device()  # there only the driver can tell
 
 
 @linux_only

@@ -1,15 +1,18 @@
 """`l0guard mock`, and the same in pytest."""
 
+import os
 import re
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, WINDOWS, cli, linux_only, run_tool
 
 from l0guard._files import LIB
 from l0guard.testing import Journal
+from l0guard.testing.rigs import rig_for
 
 LIST_DEVICES = """
 import sys
@@ -25,6 +28,8 @@ print(runtime.version(), [device.name for device in runtime.devices(runtime.driv
 @pytest.mark.parametrize("path", [[], pytest.param(["/no/such/folder/libze_loader.so.1.2.3"], marks=linux_only)])
 def test_a_child_of_the_command_finds_the_devices(l0guard_rig, tmp_path, path):
     loader, version = ("mock", "0.0.0") if l0guard_rig.tier == "mock" else (l0guard_rig.loader, l0guard_rig.version)
+    if WINDOWS and (installed := Path(os.environ["SYSTEMROOT"], "System32", "ze_loader.dll")).exists():
+        version = rig_for("loader", installed).version  # it is found first
     parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {LIST_DEVICES!r}, *{path}])"
     options = ["--loader", loader, "--devices", 3, "--journal", tmp_path / "journal"]
     ending = cli("mock", *options, "--", sys.executable, "-c", parent)

@@ -31,7 +31,7 @@ def assert_guarded(result, way, *, held=False):
     stayed = scene in UNLOADS and (held or not can_unload(result.rig))
     if scene in UNLOADS:
         # On Windows a thread that is inside keeps the loader until it leaves.
-        assert "loader-died" in result.journal.notes if WINDOWS else ("loader-stayed" in result.journal.notes) == stayed
+        assert ("unload" not in result.reasons if WINDOWS else "loader-stayed" in result.journal.notes) == stayed
     if result.rig.has_journal:
         assert len(result.journal.destroyed) == counts["destroyed"]
     assert counts["failed"] == 0
@@ -155,4 +155,6 @@ def test_guarded_in_python(l0guard_rig, scene, way):
 def test_unguarded_control_in_python(scene):
     result = play(scene, python_tracer("unguarded"))
     # Python's exit handlers all come before the driver's.
-    assert result.safe == (scene in HARMLESS | {"early-atexit"}), result
+    assert result.finding.status in (["safe"] if scene in HARMLESS | {"early-atexit"} else ["bad-call", "crash"]), (
+        result
+    )
