@@ -93,3 +93,19 @@ def pti(intel, tmp_path_factory):
         source = ROOT / "tests" / "real" / "pti_tracer.c"
         run_tool("cc", "-g", "-shared", "-fPIC", source, "-o", folder / name, *options, f"-L{intel}/lib", "-lpti_view")
     return folder
+
+
+@pytest.fixture(scope="session")
+def late(headers, tmp_path_factory):
+    """A folder with late.c, built in each way of reaching the loader. Only "opened" has debug information."""
+    folder = tmp_path_factory.mktemp("late programs")
+    linked = ["-DLINKED", rig_for("mock").loader]
+    ways = {
+        "opened": ["-g"],
+        "plt": linked,
+        "no-plt": [*linked, "-fno-plt"],
+        "no-pie": [*linked, "-fno-pie", "-no-pie"],
+    }
+    for name, options in ways.items():
+        run_tool("cc", ROOT / "tests" / "native" / "late.c", "-o", folder / name, *options, "-pthread", "-ldl")
+    return folder

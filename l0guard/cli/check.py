@@ -1,4 +1,4 @@
-"""Play the shutdown scenes around your own tracer. Exits 0 if all is safe, 1 if not, 2 if it cannot tell."""
+"""Find the shutdown faults of a tracer, or of `-- COMMAND`. Exits 0 if all is safe, 1 if not, 2 if it cannot tell."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import argparse
 import math
 
 from ..testing import SCENES
-from . import check_tracer
+from . import check_command, check_tracer
 from .options import add_rig_options
 
 
@@ -27,11 +27,13 @@ def _seconds(text: str) -> float:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] (-- COMMAND | LIBRARY --start FUNCTION --stop FUNCTION | --preload LIBRARY)"
     add_rig_options(parser)
     add = parser.add_argument
     add("--env", action="append", type=_variable, default=[], metavar="NAME=VALUE", help="set a variable; repeatable")
     add("--accept", metavar="FILE", help="pass the findings that this file lists")
     add("--write-accepted", metavar="FILE", help="write a file that accepts every finding of this run")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="for each scene (default: 10), or for the command")
     add("--json", action="store_true", help="print JSON; anything else goes to stderr")
 
     add = parser.add_argument_group("for a tracer").add_argument
@@ -41,10 +43,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--void-start", action="store_true", help="ignore what start returns")
     add("--preload", metavar="LIBRARY", help="a tracer for LD_PRELOAD, which has no start or stop function")
     add("--scene", action="append", choices=SCENES, metavar="NAME", help="play only this; repeatable")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="for each scene (default: 10)")
     add("--allow-leaks", action="store_true", help="pass a tracer that leaks while the runtime lives")
     add("--under", metavar="COMMAND", help="run one --scene under this, such as 'gdb --args'")
 
 
 def run(options: argparse.Namespace) -> int:
-    return check_tracer.run(options)
+    return check_tracer.run(options) if options.command is None else check_command.run(options)

@@ -40,7 +40,8 @@ def _tracer(options: argparse.Namespace) -> Tracer:
             options.parser.error(str(error))
     if not (library and start and stop):
         options.parser.error(
-            "give LIBRARY --start FUNCTION --stop FUNCTION, --preload LIBRARY, or module:function for a Python tracer"
+            "give -- COMMAND, LIBRARY --start FUNCTION --stop FUNCTION, --preload LIBRARY, "
+            "or module:function for a Python tracer"
         )
     return Tracer(library, start, stop, void_start=options.void_start)
 

@@ -1,4 +1,4 @@
-"""Handing this process over to a user's command."""
+"""Running a user's command."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from typing import TextIO
 
 
 def add_command(parser: argparse.ArgumentParser) -> None:
@@ -41,3 +42,39 @@ def become(command: Sequence[str], environment: Mapping[str, str]) -> int:
         os.execvpe(command[0], list(command), environment)
     except OSError as error:
         raise ValueError(cannot_run(command, error)) from error
+
+
+def supervise(
+    command: Sequence[str], environment: Mapping[str, str], stdout: TextIO | None, timeout: float | None
+) -> int | None:
+    """Runs the command with this process's descriptors, and outlasts it. Returns its exit code, or minus its signal, or
+    None if it was killed for taking too long. Linux only."""
+    try:
+        child = subprocess.Popen(command, env=environment, stdout=stdout, close_fds=False)
+    except OSError as error:
+        raise ValueError(cannot_run(command, error)) from error
+
+    def pass_on(number: int, _: object) -> None:
+        # A terminal has sent these two to the command as well.
+        if number not in (signal.SIGINT, signal.SIGQUIT) or not _in_foreground():
+            child.send_signal(number)
+
+    numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
+    before = {number: signal.signal(number, pass_on) for number in numbers}
+    try:
+        return child.wait(timeout)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+        return None
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False

@@ -7,6 +7,7 @@ status), and the Level Zero function, or "-". Each may have wildcards, and "#" b
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
@@ -24,7 +25,7 @@ class Entry(NamedTuple):
     function: str
 
     def __str__(self) -> str:
-        return " ".join(word if " " not in word else shlex.quote(word) for word in self)
+        return " ".join(shlex.quote(word) if re.search(r"""[\s#'"\\]""", word) else word for word in self)
 
 
 class Accepted:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from itertools import pairwise
 
 import pytest
@@ -94,3 +95,56 @@ def test_check_gives_pti_a_verdict_in_every_scene(intel, pti, whole_rig, form):
     assert [name for name, scene in scenes.items() if scene["status"] in CANNOT_TELL] == []
     # It keeps pools in the application's context past that context's end, and a forked child has no thread to flush.
     assert (scenes["live"]["brief"], scenes["fork"]["status"]) == ("zeEventDestroy: parent-destroyed", "hang")
+
+
+PROGRAMS = {
+    "sycl": ([SYCL_PROGRAM], '"same": true'),
+    "pti": ([SYCL_PROGRAM], '{"kernel": "axpy"'),
+    "pyzes": (["-m", "pyzes.examples.pyzes_example"], "l0guard mock device"),
+}
+
+# An exit handler of C's, from before the driver was loaded, fills memory. Python is still whole, as it is not
+# finalised.
+LATE_SYCL = """
+import ctypes, os, dpctl, dpctl.memory
+libc = ctypes.CDLL(None)
+@ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+def handler(_):
+    try:
+        memory.memset(1)
+        print("in time", flush=True)
+    finally:
+        os._exit(0)
+libc.__cxa_atexit(handler, None, None)
+memory = dpctl.memory.MemoryUSMDevice(64, queue=dpctl.SyclQueue("level_zero:gpu"))
+libc.exit(0)
+"""
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_check_and_protect(intel, pti, whole_rig, tmp_path, program):
+    arguments, expected = PROGRAMS[program]
+    # Not for l0guard's own process, where a preloaded tracer would start too.
+    adding = (
+        ["sh", "-c", 'export LD_PRELOAD="$LD_PRELOAD:$0"; exec "$@"', pti / "preloaded.so"] if program == "pti" else []
+    )
+    command = ["env", "PYTHONPATH=", f"LD_LIBRARY_PATH={intel / 'lib'}", *adding, intel / "bin" / "python", *arguments]
+
+    ending = cli("check", *loader_option(whole_rig), "--json", "--", *command)
+    report = json.loads(ending.stdout)
+    assert (ending.code, report["findings"], report["gaps"], expected in ending.stderr) == (0, [], [], True)
+
+    mock = [*loader_option(whole_rig), "--journal", tmp_path / "journal", "--"]
+    ending = cli("mock", *mock, sys.executable, "-m", "l0guard", "protect", "--", *command)
+    journal = Journal.read(tmp_path / "journal")
+    assert (ending.code, ending.stderr, expected in ending.stdout, journal.bad_calls) == (0, "", True, [])
+    assert "driver-died" not in journal.notes
+
+
+@pytest.mark.parametrize("adapter", ADAPTERS)
+def test_check_sees_a_late_call_through_sycls_static_loader(intel, whole_rig, adapter):
+    command = ["env", "PYTHONPATH=", f"LD_LIBRARY_PATH={intel / 'lib'}", intel / "bin" / "python", "-c", LATE_SYCL]
+    ending = cli("check", *loader_option(whole_rig), "--json", "--", *command, SYCL_UR_USE_LEVEL_ZERO_V2=adapter)
+    first = json.loads(ending.stdout)["findings"][0]
+    assert (ending.code, first["what"], first["cause"]) == (1, "after-death", "exit")
+    assert "libur_adapter_level_zero" in first["stack"][0]["module"]

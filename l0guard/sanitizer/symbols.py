@@ -1,0 +1,74 @@
+"""Names, files and lines for return addresses, from binutils."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .records import Place
+
+
+class Frame(NamedTuple):
+    function: str | None
+    file: str | None
+    line: int | None
+    module: str
+    offset: int
+
+
+def can_symbolise() -> bool:
+    return all(map(shutil.which, ("addr2line", "nm")))
+
+
+def symbolise(places: Iterable[Place]) -> dict[Place, list[Frame]]:
+    """For each place, the function that has it, after those that were inlined there."""
+    wanted = defaultdict(list)
+    for place in set(places):
+        wanted[place.module].append(place)
+    frames = {}
+    for module, its_places in wanted.items():
+        readable = can_symbolise() and os.path.isfile(module)
+        # The call is the instruction before the one that it returns to.
+        sources = _sources(module, [place.offset - 1 for place in its_places]) if readable else {}
+        # Without debug information addr2line gives the nearest name, which in a stripped library is often another's.
+        unknown = [place.offset - 1 for place in its_places if not sources.get(place.offset - 1)]
+        names = _names(module, unknown) if readable and unknown else {}
+        for place in its_places:
+            found = sources.get(place.offset - 1) or [(names.get(place.offset - 1), None, None)]
+            frames[place] = [Frame(*each, os.path.normpath(module) if module else "", place.offset) for each in found]
+    return frames
+
+
+def _output(*command: str, given: str = "") -> str:
+    return subprocess.run(command, input=given, capture_output=True, encoding="utf-8", errors="replace").stdout
+
+
+def _sources(module: str, addresses: list[int]) -> dict[int, list[tuple[str | None, str | None, int | None]]]:
+    output = _output("addr2line", "-afiCe", module, given="".join(f"{address:#x}\n" for address in addresses))
+    parts = re.split(r"^(0x[0-9a-f]+)\n", output, flags=re.MULTILINE)
+    return {
+        int(address, 16): [
+            (None if function == "??" else function, os.path.normpath(file), int(line))
+            for function, file, line in re.findall(r"^(.*)\n(.*):([1-9]\d*)(?: \(discriminator \d+\))?$", text, re.M)
+        ]
+        for address, text in zip(parts[1::2], parts[2::2], strict=True)
+    }
+
+
+def _names(module: str, addresses: list[int]) -> dict[int, str]:
+    listing = _output("nm", "-pSC", module) or _output("nm", "-pSCD", module)
+    rows = re.findall(r"^([0-9a-f]+) ([0-9a-f]+) [tTwWi] ([^@\n]*)", listing, re.MULTILINE)
+    functions = sorted((int(start, 16), int(size, 16), name) for start, size, name in rows)
+    names = {}
+    for address in addresses:
+        if index := bisect_right(functions, address, key=lambda function: function[0]):
+            start, size, name = functions[index - 1]
+            if address < start + size:
+                names[address] = name
+    return names
