@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_DOMAIN l0guard NB_SUPPRESS_WARNINGS NOMINSIZE
   src/python/errors.cpp src/python/gate.cpp src/python/guard.cpp src/python/log.cpp src/python/module.cpp
-  src/python/owned.cpp src/python/run.cpp)
+  src/python/opencl.cpp src/python/owned.cpp src/python/run.cpp)
 l0guard_common_flags(_native)
 target_link_libraries(_native PRIVATE l0guard)
 target_compile_definitions(_native PRIVATE L0GUARD_VERSION="${PROJECT_VERSION}")

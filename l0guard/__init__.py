@@ -1,6 +1,7 @@
 """A shutdown guard for Level Zero tracers."""
 
 import os as _os
+import sys as _sys
 
 if not _os.path.isdir(_os.path.join(__path__[0], "lib")):
     # This is a checkout, which hides the installed package. The extension is found there.
@@ -24,7 +25,11 @@ from ._native import (
     UnsupportedError,
     now,
 )
-from ._run import Run, current_run, read_trace, span
+from ._run import Run, current_run, span
+from ._traces import read_trace
+
+if not getattr(_sys, "_is_gil_enabled", lambda: True)():
+    raise ImportError("l0guard needs the GIL: run Python without PYTHON_GIL=0 or -X gil=0")
 
 __all__ = [
     "KINDS",

@@ -4,43 +4,37 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import itertools
 import os
-import threading
+from collections import deque
+from contextlib import suppress
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import pyopencl
 
+from . import _native
 from ._arguments import c_text
 from ._files import WINDOWS
-from ._gate import Gate
 from ._log import log
-from ._native import now
 from ._run import Run, current_run
 
 _COMPLETE = pyopencl.command_execution_status.COMPLETE
-_Callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int32, ctypes.c_size_t)
 
 
-class _Pending(NamedTuple):
-    run: Run
-    event: Any
+class _Command(NamedTuple):
+    native: _native.OpenCLCommand
+    event: Any  # keeps the cl_event
     name: str
-    track: str | None
-    enqueued_by: int
 
 
 class _Queue(NamedTuple):
+    native: _native.OpenCLQueue
     track: str
-    clock_offset: int
+    commands: deque[_Command]  # that were not done when last seen, oldest first
 
 
-# Protects the two below it, and is held while a span is recorded, so that a run does not end meanwhile.
-_lock = threading.RLock()
-_pending: dict[int, _Pending] = {}
 _queues: WeakKeyDictionary[Run, dict[int, _Queue]] = WeakKeyDictionary()
-_tickets = itertools.count(1)
+_inherited: list[object] = []
 
 
 def record(event: Any, name: str, *, track: str | None = None) -> Any:
@@ -51,69 +45,74 @@ def record(event: Any, name: str, *, track: str | None = None) -> Any:
     """
     if not isinstance(event, pyopencl.Event):
         raise TypeError(f"record needs a pyopencl event, not {type(event).__name__}")
-    c_text(name, "a span's name")
+    text = c_text(name, "a span's name")
     c_text("" if track is None else track, "a track's name")
     run = current_run()
     if run is None or not run.address:
         return event
-    queue = event.command_queue
-    if queue is None or not queue.properties & pyopencl.command_queue_properties.PROFILING_ENABLE:
-        raise ValueError("the event has no device times: make its queue with PROFILING_ENABLE")
-    ticket = next(_tickets)
-    with _lock:
-        if run not in _queues:
-            _queues[run] = {}
-            run.before_end(functools.partial(_collect, run.address))
-        _pending[ticket] = _Pending(run, event, name, track, now())
-        set_callback, callback = _native_callback()
-    if error := set_callback(event.int_ptr, _COMPLETE, callback, ticket):
-        _pending.pop(ticket, None)
+    queue = _queue_of(event, run)
+    command = _native.OpenCLCommand(
+        queue.native, event.int_ptr, text, run._track(queue.track if track is None else track)
+    )
+    # Not pyopencl's set_callback: it starts a thread for each event, which takes the GIL however late it is.
+    if error := command.watch():
         raise RuntimeError(f"clSetEventCallback returned {error}")
+    # A plain event of our own: the destructor of a copy's event waits for the copy.
+    queue.commands.append(_Command(command, pyopencl.Event.from_int_ptr(event.int_ptr), name))
+    with suppress(IndexError):  # another thread took the last one
+        while queue.commands[0].native.done:
+            oldest = queue.commands.popleft()
+            if oldest.native.done:
+                _report(oldest, oldest.native.error)
+            else:
+                queue.commands.appendleft(oldest)
     return event
 
 
 @functools.cache
-def _native_callback() -> tuple[Any, Any]:
-    # Not pyopencl's set_callback: it starts a thread for each event, which takes the GIL however late it is.
+def _functions() -> tuple[int, int]:
     # Looking through pyopencl's extension finds the very OpenCL library that it uses.
-    set_callback = ctypes.CDLL("OpenCL.dll" if WINDOWS else pyopencl._cl.__file__).clSetEventCallback
-    set_callback.argtypes = [ctypes.c_void_p, ctypes.c_int32, _Callback, ctypes.c_size_t]
-    return set_callback, Gate().wrap(_on_complete, _Callback)
+    library = ctypes.CDLL("OpenCL.dll" if WINDOWS else pyopencl._cl.__file__)
+    set_callback, get_times = library.clSetEventCallback, library.clGetEventProfilingInfo
+    return ctypes.cast(set_callback, ctypes.c_void_p).value or 0, ctypes.cast(get_times, ctypes.c_void_p).value or 0
 
 
-def _on_complete(_event: int, status: int, ticket: int) -> None:
-    with _lock:
-        pending = _pending.pop(ticket, None)
-        if pending and status == _COMPLETE:
-            _add_span(pending)
-        elif pending:
-            log("warning", f"the OpenCL command {pending.name!r} failed with {status}, and has no span")
-
-
-def _collect(run: int) -> None:
-    # `finish` may return before the callbacks have run.
-    with _lock:
-        for ticket, pending in list(_pending.items()):
-            if pending.run.address == run and pending.event.command_execution_status == _COMPLETE:
-                _add_span(_pending.pop(ticket))
-
-
-def _add_span(pending: _Pending) -> None:
-    times, queue = pending.event.profile, pending.event.command_queue
-    queues = _queues[pending.run]
+def _queue_of(event: Any, run: Run) -> _Queue:
+    queue = event.command_queue
+    if queue is None or not queue.properties & pyopencl.command_queue_properties.PROFILING_ENABLE:
+        raise ValueError("the event has no device times: make its queue with PROFILING_ENABLE")
+    first: dict[int, _Queue] = {}
+    queues = _queues.setdefault(run, first)
+    if queues is first:
+        run.before_end(functools.partial(_collect, queues))
     if queue.int_ptr not in queues:
-        # Each is an upper bound on the difference of the clocks. One offset for a queue keeps its spans in order.
-        offset = min(pending.enqueued_by - times.queued, now() - times.end)
-        queues[queue.int_ptr] = _Queue(f"{queue.device.name} queue {len(queues)}", offset)
-    track, offset = queues[queue.int_ptr]
-    track = track if pending.track is None else pending.track
-    pending.run.record(pending.name, times.start + offset, times.end + offset, track=track)
+        native = _native.OpenCLQueue(run.address, *_functions())
+        queues.setdefault(queue.int_ptr, _Queue(native, f"{queue.device.name} queue {len(queues)}", deque()))
+    return queues[queue.int_ptr]
+
+
+def _report(command: _Command, error: int) -> None:
+    # Not from the callback, since a logger needs the GIL.
+    if error:
+        log("warning", f"the OpenCL command {command.name!r} failed with {error}, and has no span")
+
+
+def _collect(queues: dict[int, _Queue]) -> None:
+    # `finish` may return before the callbacks have run.
+    for queue in list(queues.values()):
+        for command in list(queue.commands):
+            status = command.event.command_execution_status
+            if status == _COMPLETE:
+                command.native.complete()
+            _report(command, min(status, 0) or command.native.error)
+        queue.commands.clear()
 
 
 def _forget_in_child() -> None:
-    global _lock
-    _lock = threading.RLock()
-    _pending.clear()
+    # The runtime's threads did not come along, so its events are neither asked about nor released.
+    for queues in list(_queues.values()):
+        _inherited.append(dict(queues))
+        queues.clear()
 
 
 if not WINDOWS:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..testing import MissingTier
-from . import check, demo, doctor, flags, mock
+from . import check, demo, doctor, flags, merge, mock, protect
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="l0guard", description="A shutdown guard for Level Zero tracers.")
     parser.add_argument("--version", action="version", version=f"l0guard {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, check, mock, doctor, flags):
+    for module in (demo, check, protect, mock, merge, doctor, flags):
         summary = module.__doc__ or ""
         command = commands.add_parser(module.__name__.rpartition(".")[2], help=summary, description=summary)
         command.set_defaults(run=module.run, parser=command)

@@ -3,10 +3,12 @@
 namespace l0guard::profile {
 namespace {
 
-char *put_escape(char *out, unsigned code) {
-  out = put(out, "\\u");
-  for (int shift = 12; shift >= 0; shift -= 4) *out++ = "0123456789abcdef"[(code >> shift) & 15];
-  return out;
+bool is_plain(unsigned char byte) { return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\'; }
+
+Word escape(unsigned code) {
+  char text[] = "\\u0000  ";
+  for (int i = 0; i < 4; ++i) text[5 - i] = "0123456789abcdef"[(code >> (4 * i)) & 15];
+  return word(text);
 }
 
 // The length of the UTF-8 sequence at `bytes`, and its code point; 0 if it is malformed.
@@ -24,44 +26,52 @@ size_t decode(const unsigned char *bytes, size_t available, unsigned &code) {
 
 }  // namespace
 
-char *put_number(char *out, uint64_t number) {
-  uint16_t triples[6];
-  int count = 0;
-  for (; number >= 1000; number /= 1000) triples[count++] = static_cast<uint16_t>(number % 1000);
-  const char *first = kTriples.digits[number];
-  if (number >= 100) *out++ = first[0];
-  if (number >= 10) *out++ = first[1];
-  *out++ = first[2];
-  while (count > 0) out = put_triple(out, triples[--count]);
-  return out;
+Digits::Digits(uint64_t number) : size(1) {
+  for (uint64_t rest = number; rest >= 10; rest /= 10) ++size;
+  char text[sizeof words];
+  std::memset(text, ' ', sizeof text);
+  for (size_t i = size; i > 0; number /= 10) text[--i] = static_cast<char>('0' + number % 10);
+  std::memcpy(words, text, sizeof words);
 }
 
-char *put_any_text(char *out, const char *text, size_t length) {
+TwoWords long_duration_text(uint64_t nanoseconds) {
+  Word words[4];
+  Pen pen(reinterpret_cast<char *>(words));
+  if (Milliseconds last; nanoseconds < kMillisecond * 1000000000) {
+    pen.time(nanoseconds, last, kBlank);
+  } else {
+    pen.number(Digits(nanoseconds / 1000), kBlank);
+  }
+  return {words[0], words[1]};
+}
+
+size_t count_escaped(const char *text, size_t length) {
+  size_t size = 0;
+  for (size_t i = 0; i < length; ++i) size += is_plain(static_cast<unsigned char>(text[i])) ? 1 : 6;
+  return size;
+}
+
+// A character at a time, so that no step ends inside one.
+char *Pen::any_text(Pen pen, const char *text, size_t length, Word closer) {
   const auto *bytes = reinterpret_cast<const unsigned char *>(text);
   for (size_t i = 0; i < length;) {
-    const unsigned char byte = bytes[i];
-    if (byte < 0x80) {
-      if (byte >= 0x20 && byte != '"' && byte != '\\') {
-        *out++ = text[i];
-      } else {
-        out = put_escape(out, byte);
-      }
-      ++i;
+    if (L0GUARD_LIKELY(is_plain(bytes[i]))) {
+      pen.step(bytes[i++] | kBlank << 8, 1, closer);
       continue;
     }
-    unsigned code = 0;
-    const size_t size = decode(bytes + i, length - i, code);
-    if (size == 0) {
-      out = put_escape(out, 0xfffd);
-    } else if (code >= 0xd800 && code <= 0xdfff) {
-      out = put_escape(out, code);  // a lone surrogate, which a Python str or a Windows name may have
+    unsigned code = bytes[i];
+    const size_t size = code < 0x80 ? 1 : decode(bytes + i, length - i, code);
+    // A Python str or a Windows name may have a lone surrogate.
+    if (size < 2 || (code >= 0xd800 && code <= 0xdfff)) {
+      pen.step(escape(size ? code : 0xfffd), 6, closer);
     } else {
-      std::memcpy(out, text + i, size);
-      out += size;
+      Word character = kBlank;
+      std::memcpy(&character, bytes + i, size);
+      pen.step(character, size, closer);
     }
     i += size ? size : 1;
   }
-  return out;
+  return pen.out();
 }
 
 }  // namespace l0guard::profile

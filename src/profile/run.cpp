@@ -2,9 +2,13 @@
 #include "profile/run.hpp"
 
 #include <cerrno>
+#include <cstddef>
+#include <cstdio>
 
 using namespace l0guard;
 using namespace l0guard::core;
+
+static_assert(sizeof(l0guard_run_options_t) == 24 && sizeof(l0guard_span_t) == 24);
 
 namespace {
 
@@ -16,50 +20,90 @@ void bind(Slot &slot, l0guard_run *run) {
   choose_quick_path(slot);
 }
 
+// A caller's options may be shorter or longer than this version's. What they lack is zero.
+bool read_options(const l0guard_run_options_t *given, l0guard_run_options_t &options) {
+  if (!given) return true;
+  if (given->size < offsetof(l0guard_run_options_t, per_process)) return false;
+  std::memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
+  return true;
+}
+
+void leave(Slot &slot) {
+  l0guard_run *outer = slot.run->first_thread == platform::thread_key() ? slot.run->outer : nullptr;
+  while (outer && outer->ended.load()) outer = outer->outer;
+  bind(slot, outer);
+}
+
 l0guard_status_t end(l0guard_run &run) {
   if (run.ended.exchange(true) || !run.profiled) return L0GUARD_OK;
-  // After a timeout a thread is still in a write, so its buffer and the file are left to it.
+  // After a timeout a thread is still in a write, so the file is left to it. It lacks only the closing bracket.
   if (const l0guard_status_t status = close_and_wait(run.gate, 0)) return status;
-  // Or it is this thread, in a signal handler that called exit.
-  if (run.trace.is_being_written()) return L0GUARD_TIMEOUT;
+  // If this thread is inside too, it is in a signal handler, which may return to a use of the tracks.
+  if (const Slot *slot = find_slot(); !slot || !run.gate.holds(*slot)) {
+    const platform::Shield shield;
+    run.tracks->~Tracks();
+    std::free(run.tracks);
+  }
   const int error = run.trace.close();
   if (error) errno = error;
   return error ? L0GUARD_IO_ERROR : L0GUARD_OK;
 }
 
-// The buffers hold the parent's events, and the file is the parent's.
 void in_forked_child() {
+  if (Slot *slot = find_slot()) slot->buffer_run = nullptr;
   for (l0guard_run *run = runs.load(); run; run = run->next) {
+    const bool goes_on = !run->ended.load() && run->trace.is_per_process();
+    if (run->profiled) run->trace.leave_to_parent(goes_on);
+    if (goes_on) continue;
+    run->ended.store(true);
     run->gate.seal();
-    if (!run->ended.exchange(true) && run->profiled) run->trace.disown();
   }
 }
 
+// Nobody is left to return an error to.
 void at_last_moment() {
-  for (l0guard_run *run = runs.load(); run; run = run->next) end(*run);
+  for (l0guard_run *run = runs.load(); run; run = run->next) {
+    if (end(*run) != L0GUARD_IO_ERROR) continue;
+    char line[512];
+    const char *path = run->trace.path();
+    std::snprintf(line, sizeof line, "the trace %.400s stopped early: %s", path ? path : "", std::strerror(errno));
+    l0guard_run_adopt(nullptr);
+    l0guard_log(L0GUARD_LOG_ERROR, line);
+  }
 }
 
 constexpr platform::Listener kListener = {in_forked_child, nullptr, at_last_moment};
 
 }  // namespace
 
-l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *options, l0guard_run_t **begun) {
+l0guard_run *l0guard::profile::settle(Slot &slot) {
+  if (slot.run && slot.run->ended_elsewhere.load() && slot.run->first_thread == platform::thread_key()) leave(slot);
+  return slot.run;
+}
+
+l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *given, l0guard_run_t **begun) {
   if (!begun) return L0GUARD_INVALID_ARGUMENT;
   *begun = nullptr;
-  if (options && !is_whole(options)) return L0GUARD_INVALID_ARGUMENT;
+  l0guard_run_options_t options = {};
+  if (!read_options(given, options)) return L0GUARD_INVALID_ARGUMENT;
   platform::listen(kListener);
   Slot *slot = own_slot();
   auto *run = slot ? make<l0guard_run>() : nullptr;
   if (!run) return L0GUARD_NO_MEMORY;
-  run->profiled = options && options->trace;
-  if (const int error = run->profiled ? run->trace.open(options->trace) : 0) {
-    std::free(run);
-    errno = error;
-    return error == EBUSY ? L0GUARD_TRACE_IN_USE : L0GUARD_IO_ERROR;
+  run->profiled = options.trace != nullptr;
+  if (run->profiled) {
+    run->tracks = make<profile::Tracks>();
+    if (const int error =
+            run->tracks ? run->trace.open(options.trace, options.per_process, options.unmapped) : ENOMEM) {
+      std::free(run->tracks);
+      std::free(run);
+      errno = error;
+      return error == EBUSY ? L0GUARD_TRACE_IN_USE : error == ENOMEM ? L0GUARD_NO_MEMORY : L0GUARD_IO_ERROR;
+    }
   }
   run->mark = profile::mark;
   run->first_thread = platform::thread_key();
-  run->outer = slot->run;
+  run->outer = profile::settle(*slot);
   push(runs, run);
   bind(*slot, run);
   *begun = run;
@@ -68,25 +112,28 @@ l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *options, l0guard
 
 l0guard_status_t l0guard_run_end(l0guard_run_t *run) {
   if (!run) return L0GUARD_INVALID_ARGUMENT;
-  if (Slot *slot = find_slot(); slot && slot->run == run) {
-    l0guard_run *outer = run->first_thread == platform::thread_key() ? run->outer : nullptr;
-    while (outer && outer->ended.load()) outer = outer->outer;
-    bind(*slot, outer);
-  }
+  Slot *slot = find_slot();
+  const bool bound = slot && slot->run == run;
+  if (bound) leave(*slot);
+  if (!run->ended.load() && !(bound && run->first_thread == platform::thread_key())) run->ended_elsewhere.store(true);
   return end(*run);
 }
 
 l0guard_run_t *l0guard_run_adopt(l0guard_run_t *run) {
   Slot *slot = run ? own_slot() : find_slot();
   if (!slot) return nullptr;
-  l0guard_run *before = slot->run;
+  l0guard_run *before = profile::settle(*slot);
   bind(*slot, run);
   return before;
 }
 
 l0guard_run_t *l0guard_run_current(void) {
-  const Slot *slot = find_slot();
-  return slot ? slot->run : nullptr;
+  Slot *slot = find_slot();
+  return slot ? profile::settle(*slot) : nullptr;
 }
 
 uint64_t l0guard_run_dropped(l0guard_run_t *run) { return run ? run->trace.dropped() : 0; }
+
+const char *l0guard_run_path(l0guard_run_t *run) { return run ? run->trace.path() : nullptr; }
+
+int l0guard_run_is_mapped(l0guard_run_t *run) { return run && run->trace.is_mapped(); }

@@ -4,10 +4,12 @@
 #include "gate/gate.hpp"
 #include "gate/recorder.hpp"
 #include "profile/trace.hpp"
+#include "profile/tracks.hpp"
 
 struct l0guard_run : l0guard::core::Recorder {
   l0guard::core::Gate gate;
   l0guard::profile::Trace trace;
+  l0guard::profile::Tracks *tracks;  // for threads inside the gate
 
   // Set before the run is shared.
   bool profiled;
@@ -16,10 +18,14 @@ struct l0guard_run : l0guard::core::Recorder {
   l0guard_run *next;
 
   std::atomic<bool> ended;
-  std::atomic<uint32_t> tracks;
+  std::atomic<bool> ended_elsewhere;  // so its first thread may still be bound to it
+  std::atomic<uint32_t> track_numbers;
 };
 
 namespace l0guard::profile {
+
+// Binds a thread whose run was ended for it to the run outside that one. Returns the thread's run.
+l0guard_run *settle(core::Slot &slot);
 
 void mark(core::Recorder &run, const char *category, const char *name, const char *detail);
 

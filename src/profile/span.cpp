@@ -10,141 +10,179 @@ using namespace l0guard::profile;
 
 namespace {
 
-// Above any thread id that Linux gives, and any that Windows is likely to.
-constexpr uint32_t kFirstTrack = 1U << 30;
-constexpr uint64_t kFlushEvery = 1000000000;
-
-// The most that an event has besides its name.
-constexpr size_t kMaxRest = 256;
-
-// This thread's buffer. Null if the run has ended, or memory is short.
-L0GUARD_INLINE Buffer *buffer_in(l0guard_run &run, const Pass &pass) {
-  if (!L0GUARD_LIKELY(static_cast<bool>(pass))) return nullptr;
-  Slot &slot = pass.slot();
-  if (!L0GUARD_LIKELY(slot.buffer_run == &run)) {
-    slot.buffer = run.trace.buffer_of(slot);
-    slot.buffer_run = slot.buffer ? &run : nullptr;
-  }
-  return static_cast<Buffer *>(slot.buffer);
+L0GUARD_INLINE size_t length_of(const char *name, size_t length) {
+  return length == L0GUARD_TERMINATED ? std::strlen(name) : length;
 }
 
-char *put_track(char *out, uint32_t track) {
-  out = put_number(put(out, ",\"pid\":"), platform::process_id());
-  return put_number(put(out, ",\"tid\":"), track);
-}
-
-// One event, written inside the run's gate. If there is no room for it, it is false, and counted as dropped.
-class Event {
+// This thread inside a run's gate.
+class Inside {
  public:
-  L0GUARD_INLINE Event(l0guard_run &run, const char *name, size_t length)
-      : pass_(run.gate),
-        trace_(run.trace),
-        buffer_(buffer_in(run, pass_)),
-        name_(name),
-        length_(length == L0GUARD_TERMINATED ? std::strlen(name) : length),
-        begin_(buffer_ ? trace_.reserve(*buffer_, length_ * kMaxEscaped + kMaxRest) : nullptr) {
-    if (!L0GUARD_LIKELY(begin_)) trace_.drop(1);
+  explicit Inside(l0guard_run &run) : pass_(run.gate), run_(run) {}
+
+  // False if the run has ended, and the caller's event is then counted as dropped.
+  bool or_drop() const {
+    if (!pass_) run_.trace.drop();
+    return static_cast<bool>(pass_);
   }
 
-  explicit operator bool() const { return begin_ != nullptr; }
-
-  // Begins it with the name, the track, the phase and the time.
-  template <size_t kSize>
-  L0GUARD_INLINE char *open(uint32_t track, const char (&phase_and_key)[kSize], uint64_t time) {
-    char *out = put_text(put(begin_, ",{\"name\":\""), name_, length_);
-    if (L0GUARD_LIKELY(track == 0)) {
-      std::memcpy(out, buffer_->ids, Buffer::kIdsSize);
-      out += buffer_->ids_length;
-    } else {
-      out = put_track(put(out, "\""), track);
+  Stretch *stretch() const {
+    Slot &slot = pass_.slot();
+    if (slot.buffer_run != &run_) {
+      slot.buffer_run = nullptr;  // for a signal handler, until both are set
+      slot.buffer = run_.trace.stretch_of(slot);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      slot.buffer_run = &run_;
     }
-    return buffer_->clock.put(put(out, phase_and_key), time);
+    return static_cast<Stretch *>(slot.buffer);
   }
 
-  char *open_track_name(uint32_t track) {
-    char *out = put_track(put(begin_, ",{\"name\":\"thread_name\",\"ph\":\"M\""), track);
-    return put(put_text(put(out, ",\"args\":{\"name\":\""), name_, length_), "\"}");
-  }
-
-  // `time` is about now, or earlier.
-  L0GUARD_INLINE void close(char *out, uint64_t time) {
-    trace_.commit(*buffer_, begin_, put(out, "}\n"));
-    // So that a process that is killed loses little, however slowly the buffer fills.
-    const uint64_t due = buffer_->flushed_at + kFlushEvery;
-    if (!L0GUARD_LIKELY(time <= due) && platform::now() > due) trace_.flush(*buffer_, false);
-  }
+  bool add(Event event) const { return run_.trace.add(stretch(), event) != 0; }
 
  private:
   const Pass pass_;
-  Trace &trace_;
-  Buffer *buffer_;
-  const char *name_;
-  size_t length_;
-  char *begin_;
+  l0guard_run &run_;
 };
 
-L0GUARD_INLINE bool add_span(l0guard_run &run, const char *name, size_t length, uint64_t begin, uint64_t end,
-                             uint32_t track) {
-  Event event(run, name, length);
-  if (!event) return false;
-  char *out = event.open(track, ",\"ph\":\"X\",\"ts\":", begin);
-  event.close(put_time(put(out, ",\"dur\":"), end - begin), end);
-  return true;
+// An open span keeps a word in its `name`. In a file that is its place. A stream is told of a span only at its end,
+// so there it is the address of an Event, which its name follows.
+uintptr_t keep_for_stream(l0guard_run &run, Event event) {
+  const platform::Shield shield;  // or an exit handler could find malloc's lock held
+  auto *memory = static_cast<char *>(std::malloc(sizeof(Event) + event.length));
+  if (!memory) return run.trace.drop(), 0;
+  event.name = static_cast<char *>(std::memcpy(memory + sizeof(Event), event.name, event.length));
+  return reinterpret_cast<uintptr_t>(new (memory) Event(event));
+}
+
+void finish_in_stream(l0guard_run &run, uintptr_t kept, uint64_t end) {
+  auto *event = reinterpret_cast<Event *>(kept);
+  event->phase = Phase::kSpan;
+  event->duration = end - event->time;
+  if (const Inside inside(run); inside.or_drop()) inside.add(*event);
+  const platform::Shield shield;
+  std::free(event);
+}
+
+L0GUARD_NOINLINE void open_span(l0guard_span_t &span, l0guard_run &run, const char *name, size_t length,
+                                uint32_t track) {
+  Event event = {Phase::kOpen, name, length_of(name, length), track};
+  uintptr_t kept = 0;
+  if (run.trace.is_stream()) {
+    event.time = platform::now();
+    kept = keep_for_stream(run, event);
+  } else if (const Inside inside(run); inside.or_drop()) {
+    kept = run.trace.add(inside.stretch(), event);
+  }
+  span = {kept ? &run : nullptr, reinterpret_cast<const char *>(kept), event.time};
+}
+
+L0GUARD_NOINLINE void finish_span(l0guard_run &run, uintptr_t kept, uint64_t begin, uint64_t end) {
+  if (run.trace.is_stream()) return finish_in_stream(run, kept, end);
+  if (const Inside inside(run); inside.or_drop()) run.trace.finish(inside.stretch(), kept, end - begin, end);
+}
+
+// The thread's run, if that is profiled.
+l0guard_run *profiled_run(Slot &slot) {
+  settle(slot);
+  return slot.recorder ? slot.run : nullptr;
+}
+
+// Enters the gate and returns the thread's stretch, if it has one at hand and the gate allows a quick entry.
+L0GUARD_INLINE Stretch *enter_quickly(l0guard_run &run, Slot &slot) {
+  const bool entered = slot.buffer_run == &run && slot.buffer && run.gate.enter_quickly(slot);
+  return L0GUARD_LIKELY(entered) ? static_cast<Stretch *>(slot.buffer) : nullptr;
+}
+
+L0GUARD_NOINLINE void open_in_threads_run(l0guard_span_t &span, Slot &slot, const char *name) {
+  const size_t length = std::strlen(name);
+  if (Stretch *stretch = enter_quickly(*slot.run, slot)) {
+    const uint64_t now = platform::now();
+    const Place place = Trace::add_quickly(*stretch, {Phase::kOpen, name, length, 0, now});
+    Gate::leave_quickly(slot);
+    span = {slot.run, reinterpret_cast<const char *>(place), now};
+    if (L0GUARD_LIKELY(place)) return;
+    span.run = nullptr;
+  }
+  if (l0guard_run *run = profiled_run(slot)) open_span(span, *run, name, length, 0);
+}
+
+uint32_t add_track(l0guard_run_t *run, const char *name, size_t length, bool has_lanes) {
+  if (!run || !run->profiled || !name) return 0;
+  const Event event = {Phase::kTrackName, name, length_of(name, length), Tracks::next_number(run->track_numbers)};
+  if (const Inside inside(*run); inside.or_drop()) {
+    inside.add(event);
+    if (has_lanes) run->tracks->add(event.track, name, event.length, run->trace.forks());
+  }
+  return event.track;
 }
 
 }  // namespace
 
-// The category and the detail are the library's own short words.
-void l0guard::profile::mark(Recorder &run, const char *category, const char *name, const char *detail) {
-  Event event(static_cast<l0guard_run &>(run), name, L0GUARD_TERMINATED);
-  if (!event) return;
-  const uint64_t now = platform::now();
-  char *out = event.open(0, ",\"ph\":\"i\",\"s\":\"t\",\"ts\":", now);
-  out = put_any_text(put(out, ",\"cat\":\""), category, std::strlen(category));
-  out = put_any_text(put(out, "\",\"args\":{\"detail\":\""), detail, std::strlen(detail));
-  event.close(put(out, "\"}"), now);
+void l0guard::profile::mark(Recorder &, const char *category, const char *name, const char *detail) {
+  l0guard_run *run = profiled_run(*find_slot());
+  if (!run) return;
+  if (const Inside inside(*run); inside.or_drop()) {
+    inside.add({Phase::kMark, name, std::strlen(name), 0, 0, 0, category, detail});
+  }
 }
 
 uint64_t l0guard_now(void) { return platform::now(); }
 
 void l0guard_span_begin(l0guard_span_t *span, const char *name) {
   if (!span) return;
-  const Slot *slot = find_slot();
-  if (L0GUARD_LIKELY(!slot || !slot->recorder || !name)) {
-    span->run = nullptr;
-    return;
-  }
-  *span = {slot->run, name, platform::now()};
+  span->run = nullptr;
+  Slot *slot = find_slot();
+  if (!L0GUARD_LIKELY(!slot || !slot->recorder || !name)) open_in_threads_run(*span, *slot, name);
 }
 
-l0guard_status_t l0guard_run_record(l0guard_run_t *run, const char *name, size_t length, uint64_t begin, uint64_t end,
-                                    uint32_t track) {
-  if (!name || end < begin) return L0GUARD_INVALID_ARGUMENT;
-  if (!run || !run->profiled) return L0GUARD_OK;
-  return add_span(*run, name, length, begin, end, track) ? L0GUARD_OK : L0GUARD_CLOSED;
+void l0guard_span_begin_in(l0guard_span_t *span, l0guard_run_t *run, const char *name, size_t length, uint32_t track) {
+  if (!span) return;
+  span->run = nullptr;
+  if (run && run->profiled && name) open_span(*span, *run, name, length, track);
 }
 
 void l0guard_span_finish(l0guard_span_t *span) {
   if (!span || !span->run) return;
   // The clock comes first, so that the work below is outside the span and can overlap the read.
   const uint64_t end = platform::now();
-  add_span(*std::exchange(span->run, nullptr), span->name, L0GUARD_TERMINATED, span->begin, end, 0);
+  l0guard_run &run = *std::exchange(span->run, nullptr);
+  const auto kept = reinterpret_cast<uintptr_t>(span->name);
+  Slot *slot = find_slot();
+  if (Stretch *stretch = slot ? enter_quickly(run, *slot) : nullptr) {
+    const bool finished = Trace::finish_quickly(*stretch, kept, end - span->begin, end);
+    Gate::leave_quickly(*slot);
+    if (L0GUARD_LIKELY(finished)) return;
+  }
+  finish_span(run, kept, span->begin, end);
+}
+
+l0guard_status_t l0guard_run_record(l0guard_run_t *run, const char *name, size_t length, uint64_t begin, uint64_t end,
+                                    uint32_t track) {
+  if (!name || end < begin) return L0GUARD_INVALID_ARGUMENT;
+  if (!run || !run->profiled) return L0GUARD_OK;
+  const Inside inside(*run);
+  if (!inside.or_drop()) return L0GUARD_CLOSED;
+  if (Track *named = track ? run->tracks->find(track) : nullptr) {
+    const Tracks::Choice lane = Tracks::choose(*named, {begin, end}, run->trace.forks(), run->track_numbers);
+    if (lane.needs_name) inside.add({Phase::kTrackName, named->name(), named->length, lane.number});
+    track = lane.number;
+  }
+  const bool added = inside.add({Phase::kSpan, name, length_of(name, length), track, begin, end - begin});
+  return added ? L0GUARD_OK : L0GUARD_CLOSED;
 }
 
 uint32_t l0guard_run_track(l0guard_run_t *run, const char *name, size_t length) {
-  if (!run || !run->profiled || !name) return 0;
-  const uint32_t track = kFirstTrack + run->tracks.fetch_add(1) % kFirstTrack;
-  if (Event event(*run, name, length); event) event.close(event.open_track_name(track), 0);
-  return track;
+  return add_track(run, name, length, true);
+}
+
+uint32_t l0guard_run_task_track(l0guard_run_t *run, const char *name, size_t length) {
+  return add_track(run, name, length, false);
 }
 
 l0guard_status_t l0guard_run_flush(l0guard_run_t *run) {
   if (!run || !run->profiled) return L0GUARD_OK;
   const Pass pass(run->gate);
-  Buffer *buffer = buffer_in(*run, pass);
-  if (!buffer) return pass ? L0GUARD_NO_MEMORY : L0GUARD_CLOSED;
-  run->trace.flush(*buffer, true);
-  if (!run->trace.error()) return L0GUARD_OK;
-  errno = run->trace.error();
-  return L0GUARD_IO_ERROR;
+  if (!pass) return L0GUARD_CLOSED;
+  const int error = run->trace.check();
+  if (error) errno = error;
+  return error ? L0GUARD_IO_ERROR : L0GUARD_OK;
 }

@@ -14,6 +14,7 @@ void bind_errors(nb::module_ &module);
 void bind_gate(nb::module_ &module);
 void bind_guard(nb::module_ &module);
 void bind_log(nb::module_ &module);
+void bind_opencl(nb::module_ &module);
 void bind_owned(nb::module_ &module);
 void bind_run(nb::module_ &module);
 

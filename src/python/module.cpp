@@ -18,6 +18,7 @@ NB_MODULE(_native, module) {
   bind_gate(module);
   bind_guard(module);
   bind_log(module);
+  bind_opencl(module);
   bind_owned(module);
   bind_run(module);
 }

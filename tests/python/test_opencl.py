@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 from support import assert_clean, lines, run_script, spans, track_names
+from viewer import shown
 
 PRELUDE = """
 import threading, numpy, pyopencl as cl, l0guard, l0guard.opencl
@@ -64,7 +65,7 @@ def test_the_callback_records_while_the_run_goes_on_and_drops_afterwards(script,
         start = cl.UserEvent(context)
         with l0guard.Run(trace="run") as run:
             record(launch(), "early")
-            while l0guard.opencl._pending:
+            while not any(event["name"] == "early" for event in l0guard.read_trace("run")):
                 time.sleep(0.001)
             record(launch(wait_for=[start]), "late")
         start.set_status(cl.command_execution_status.COMPLETE)
@@ -105,3 +106,27 @@ def test_a_kernel(script, need, tmp_path):
     result = script(text, OCL_ICD_VENDORS=vendors)
     (span,) = spans(json.loads((tmp_path / "run").read_text()))
     assert (span["name"], round(span["dur"] * 1000)) == ("count", int(result.ending.stdout))
+
+
+def test_the_callback_needs_no_gil(script, tmp_path):
+    script("""
+        import faulthandler
+        faulthandler.dump_traceback_later(20, exit=True)
+        host = numpy.zeros(1 << 24, numpy.uint8)
+        with l0guard.Run(trace="run"):
+            for _ in range(20):
+                record(launch(1 << 24), "fill")
+                cl.enqueue_copy(queue, host, buffer, is_blocking=False)  # its destructor waits, and keeps the GIL
+                queue.finish()
+    """)
+    assert len(spans(json.loads((tmp_path / "run").read_text()))) == 20
+
+
+def test_commands_of_several_queues_on_one_track_are_all_shown(script, tmp_path):
+    script("""
+        queues = [new_queue() for _ in range(4)]
+        with l0guard.Run(trace="run"):
+            cl.wait_for_events([record(launch(1 << 23, on), "fill", track="GPU") for on in queues * 10])
+    """)
+    trace = shown((tmp_path / "run").read_bytes())
+    assert [track_names(trace)[event["tid"]] for event in spans(trace)] == ["GPU"] * 40

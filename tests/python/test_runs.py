@@ -1,15 +1,18 @@
 import asyncio
-import errno
+import ctypes
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings, strategies as st
 from support import assert_clean, linux_only, on_build, run, run_script, spans, track_names
+from viewer import shown
 
 import l0guard
 from l0guard import Run, span
-from l0guard._files import library, program
+from l0guard._files import LIB, WINDOWS, library, program
 
 
 def events(path):
@@ -36,8 +39,8 @@ def test_nested_runs_and_unprofiled_work_keep_apart(tmp_path):
         assert l0guard.current_run() is outer
         work("part")
     work("after")
-    assert (names(tmp_path / "outer"), names(tmp_path / "inner")) == (["part", "whole"], ["inner"])
-    part, whole = spans(events(tmp_path / "outer"))
+    assert (names(tmp_path / "outer"), names(tmp_path / "inner")) == (["whole", "part"], ["inner"])
+    whole, part = spans(events(tmp_path / "outer"))
     assert whole["ts"] <= part["ts"] <= part["ts"] + part["dur"] <= whole["ts"] + whole["dur"] + 0.002
     assert (l0guard.current_run(), len(list(tmp_path.iterdir()))) == (None, 2)
 
@@ -136,18 +139,13 @@ def test_names_and_times_round_trip(tmp_path_factory, name, begin, length):
     path = tmp_path_factory.getbasetemp() / "r\N{LATIN SMALL LETTER U WITH DIAERESIS}n.json"
     with Run(trace=path) as profiled:
         profiled.record(name, begin, begin + length, track=name)
+        for _ in range(16):  # after which events are stored, and not written
+            l0guard.log("debug", "filler")
+        profiled.record(name, begin, begin + length, track=name)
     trace = json.loads(path.read_bytes().decode(), parse_float=lambda text: int(text.replace(".", "")))
     assert [(e["name"], e["ts"], e["dur"], track_names(trace)[e["tid"]]) for e in spans(trace)] == [
         (name, begin, length, name)
-    ]
-
-
-def test_a_long_run_is_written_as_it_goes(tmp_path):
-    with Run(trace=tmp_path / "run") as profiled:
-        for _ in range(50_000):
-            profiled.record("name", 0, 1)
-        assert len(l0guard.read_trace(tmp_path / "run")) > 35_000  # all but one buffer
-    assert len(names(tmp_path / "run")) == 50_000
+    ] * 2
 
 
 def test_bad_runs(tmp_path):
@@ -168,18 +166,11 @@ def test_bad_runs(tmp_path):
 
 
 @linux_only
-def test_a_full_disk_is_reported_at_the_end():
-    with pytest.raises(OSError, match="/dev/full") as raised, Run(trace="/dev/full") as profiled:
-        work("lost")
-    assert (raised.value.errno, profiled.dropped, l0guard.current_run()) == (errno.ENOSPC, 1, None)
-
-
-@linux_only
 def test_a_forked_child_leaves_its_parents_trace_alone(tmp_path):
     result = run_script(
         """
         with l0guard.Run(trace="parent"):
-            with l0guard.span("buffered"):
+            with l0guard.span("before"):
                 pass
             if os.fork() == 0:
                 with l0guard.span("in the child"), l0guard.Run(trace="child"), l0guard.span("its own"):
@@ -191,26 +182,7 @@ def test_a_forked_child_leaves_its_parents_trace_alone(tmp_path):
         folder=tmp_path,
     )
     assert_clean(result)
-    assert (names(tmp_path / "parent"), names(tmp_path / "child")) == (["buffered", "after"], ["its own"])
-
-
-def test_a_killed_process_leaves_what_was_flushed(tmp_path):
-    run_script(
-        """
-        import signal
-        with l0guard.Run(trace="run") as run:
-            run.record("flushed", 0, 1)
-            run.flush()
-            run.record("buffered", 0, 1)
-            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
-    """,
-        folder=tmp_path,
-    )
-    data = (tmp_path / "run").read_bytes()
-    assert [event["name"] for event in spans(json.loads(data + b"]"))] == ["flushed"]
-    for size in range(len(data)):  # the kill may come in the middle of a write
-        (tmp_path / "cut").write_bytes(data[:size])
-        assert spans(l0guard.read_trace(tmp_path / "cut")) == []
+    assert (names(tmp_path / "parent"), names(tmp_path / "child")) == (["before", "after"], ["its own"])
 
 
 def test_a_run_that_is_never_ended_has_the_spans_of_exit_handlers(native, l0guard_rig, tmp_path):
@@ -220,8 +192,8 @@ def test_a_run_that_is_never_ended_has_the_spans_of_exit_handlers(native, l0guar
 
 def assert_has_the_plugins_work(path):
     assert [(event["ph"], event["name"]) for event in events(path)[1:]] == [
-        ("i", "plug-in line"),
         ("X", "plug-in span"),
+        ("i", "plug-in line"),
     ]
 
 
@@ -246,3 +218,124 @@ def test_a_plugin_reaches_a_python_hosts_run(native, tmp_path):
     assert_clean(run_script(script, library(native, "plugin"), folder=tmp_path))
     assert_has_the_plugins_work(tmp_path / "sync")
     assert_has_the_plugins_work(tmp_path / "task")
+
+
+@pytest.mark.parametrize("unmapped", [False, True])
+@pytest.mark.parametrize("duration", [10**power + 7 for power in (3, 4, 5, 6, 9, 10, 11)])
+def test_a_spans_duration_fills_its_gap(tmp_path, duration, unmapped):
+    core = ctypes.CDLL(str(next(LIB.parent.rglob("l0guard.dll" if WINDOWS else "libl0guard.so"))))
+    duration = min(duration, l0guard.now())
+    opened = (ctypes.c_uint64 * 3)()
+    with Run(tmp_path / "run", unmapped=unmapped) as profiled:
+        for _ in range(20):
+            work("filler")
+        core.l0guard_span_begin(opened, b"long")
+        before = l0guard.now()
+        opened[2] = before - duration
+        core.l0guard_span_finish(opened)
+        slack = l0guard.now() - before
+    assert profiled.mapped != unmapped
+    assert duration <= round(spans(events(tmp_path / "run"))[-1]["dur"] * 1000) <= duration + slack
+
+
+def on_another_thread(function):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
+@pytest.mark.parametrize("profiled", [True, False])
+def test_another_thread_ends_a_run(tmp_path, profiled):
+    with Run(tmp_path / "outer") as outer:
+        inner = Run(tmp_path / "inner" if profiled else None).begin()
+        work("inner")
+        with span("stuck"):
+            on_another_thread(inner.end)
+        assert l0guard.current_run() is outer
+        work("outer")
+        l0guard.log("debug", "outer")
+        inner.end()
+        assert l0guard._native.run_of_thread() == outer.address
+    assert [event["name"] for event in events(tmp_path / "outer")[1:]] == ["outer", "outer"]
+    assert (l0guard.current_run(), l0guard._native.run_of_thread()) == (None, 0)
+    if profiled:
+        assert [(e["ph"], e["name"]) for e in events(tmp_path / "inner")[1:]] == [("X", "inner"), ("B", "stuck")]
+
+
+def test_requests_begin_and_end_a_run(tmp_path):
+    profiled, calls = Run(tmp_path / "run"), []
+
+    async def start():
+        profiled.begin().before_end(lambda: calls.append(profiled.record("last", 0, 1)))
+        work("started")
+
+    async def serve():
+        with profiled.adopt():
+            work("served")
+
+    async def stop():
+        profiled.end()
+
+    async def main():
+        for request in (stop, start, serve, stop, stop):
+            await asyncio.create_task(request())
+
+    asyncio.run(main())
+    assert (names(tmp_path / "run"), len(calls)) == (["started", "served", "last"], 1)
+
+
+def test_runs_end_out_of_order(tmp_path):
+    first, second = Run(tmp_path / "first").begin(), Run(tmp_path / "second").begin()
+    first.end()
+    work("second")
+    assert (l0guard.current_run(), l0guard._native.run_of_thread()) == (second, second.address)
+    second.end()
+    work("nowhere")
+    assert (l0guard.current_run(), l0guard._native.run_of_thread(), first.dropped + second.dropped) == (None, 0, 0)
+    assert names(tmp_path / "second") == ["second"]
+
+
+def lanes_for(path, ranges):
+    with Run(path) as profiled:
+        for begin, length in ranges:
+            profiled.record("copy", begin * 1000, (begin + length) * 1000, track="GPU")
+    trace = shown(path.read_bytes())
+    assert [(event["ts"], event["dur"]) for event in spans(trace)] == ranges
+    assert {track_names(trace)[event["tid"]] for event in spans(trace)} == {"GPU"}
+    return len(track_names(trace))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.lists(st.tuples(st.integers(0, 200), st.integers(0, 30)), min_size=1, max_size=80))
+@example([(begin, 1000) for begin in range(300)])
+@example([(begin * 10, 5) for begin in range(20)] + [(3, 5)])
+def test_spans_that_overlap_are_all_shown(tmp_path_factory, ranges):
+    lanes_for(tmp_path_factory.getbasetemp() / "lanes.json", ranges)
+
+
+def test_a_track_has_no_more_lanes_than_it_needs(tmp_path):
+    in_turn = [(10 * begin + 1, 10) for begin in range(100)]
+    for ranges in (in_turn, in_turn[::-1], [(0, 2000), *in_turn], [*in_turn, (0, 2000)]):
+        assert lanes_for(tmp_path / "run", ranges) == 1
+    assert lanes_for(tmp_path / "run", [(10 * begin, 25) for begin in range(100)]) == 3
+
+
+FORMAT_1 = Path(__file__).with_name("format-1.json")  # written by commit 48692ab
+
+
+def test_a_trace_of_format_1_opens_whole(tmp_path):
+    data = FORMAT_1.read_bytes()
+    whole = json.loads(data)
+    assert (l0guard.read_trace(FORMAT_1), whole[0]["args"], len(whole)) == (whole, {"version": 1}, 7)
+    for size in range(len(data)):  # a kill may have come in the middle of a write
+        (tmp_path / "cut").write_bytes(data[:size])
+        assert l0guard.read_trace(tmp_path / "cut") == whole[: data[: size + 1].count(b"\n")]
+    for layout in ({}, {"indent": 1}):
+        (tmp_path / "other").write_text(json.dumps(whole, **layout))
+        assert l0guard.read_trace(tmp_path / "other") == whole
+
+
+def test_what_is_no_trace_is_refused(tmp_path):
+    for data, cause in [(b"{}", "does not begin"), (FORMAT_1.read_bytes().replace(b'"X"', b"X"), "line 2")]:
+        (tmp_path / "bad").write_bytes(data)
+        with pytest.raises(ValueError, match=cause):
+            l0guard.read_trace(tmp_path / "bad")
