@@ -60,9 +60,8 @@ def starts(program: Path, rig: Rig) -> None:
         subprocess.run(command, env=environment, check=True)
         return (time.perf_counter() - begin) * 1000
 
-    print(
-        "\nA whole process, with the library of `protect`\n\n| | ms without | ms added | ratio |\n| --- | --- | --- | --- |"
-    )
+    print("\nA whole process, with the library of `protect`\n")
+    print("| | ms without | ms added | ratio |\n| --- | --- | --- | --- |")
     for name, command in commands.items():
         pairs = [(milliseconds(command, plain), milliseconds(command, protected)) for _ in range(ROUNDS)]
         without, added = statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)

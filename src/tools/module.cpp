@@ -96,6 +96,7 @@ Writable::Writable(const Module &module, void *address, size_t size) : writable_
     if (segment.p_type != PT_LOAD || begin - module.base - segment.p_vaddr >= segment.p_memsz) continue;
     protection_ = PROT_READ | (segment.p_flags & PF_X ? PROT_EXEC : 0);
     size_ = begin + size - page;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): where code shares the page, it may be running
     writable_ = mprotect(reinterpret_cast<void *>(page), size_, protection_ | PROT_WRITE) == 0;
     if (writable_) pages_ = reinterpret_cast<void *>(page);
   }

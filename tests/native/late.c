@@ -67,6 +67,7 @@ static void make_objects(void) {
 }
 
 static void destroy_events(void) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a table that is filled has it */
   for (int i = 0; i < EVENTS; ++i) must(KEPT(destroy_event, zeEventDestroy)(events[i]));
 }
 
