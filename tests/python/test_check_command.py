@@ -1,6 +1,7 @@
 """`l0guard check -- COMMAND`."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -261,6 +262,14 @@ def test_a_protected_program_gets_no_finding(late, l0guard_rig):
         *on(l0guard_rig), "--", "sh", "-c", script, "sh", *L0GUARD, "protect", "--", late / "opened"
     )
     assert (code, found(report)) == (0, {})
+
+
+@linux_only
+def test_the_checkers_table(need, tmp_path):
+    need(shutil.which("c++"), "there is no compiler")
+    sources = [ROOT / "tests" / "native" / "checker_table.cpp", ROOT / "src" / "tools" / "check" / "sync.cpp"]
+    run_tool("c++", "-std=c++17", f"-I{ROOT / 'src'}", *sources, "-o", tmp_path / "table")
+    run_tool(tmp_path / "table")
 
 
 def verdicts_in(scene, way, folder):
