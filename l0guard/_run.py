@@ -192,7 +192,7 @@ class Run:
                 errno.EBUSY: "another run is writing this trace",
                 errno.EBADF: "the program closed the trace, and it cannot be opened again",
                 errno.ESTALE: "someone else cut or wrote to the trace",
-                errno.ETIMEDOUT: "the trace's reader took nothing for 5 seconds",
+                errno.EAGAIN: "the trace's reader took nothing for 5 seconds",
             }
             if self._per_process and not self._begun:
                 causes[errno.EINVAL] = "per_process needs the name of a plain file"
@@ -213,6 +213,7 @@ class span:
 
     def __init__(self, name: str) -> None:
         self._name = c_text(name, "a span's name")
+        self._open: list[_native.OpenSpan | None] = []  # it may be entered again before it ends
 
     def __enter__(self) -> None:
         binding = _native.current_run.get(None)
@@ -220,8 +221,8 @@ class span:
             binding = _current_binding()
         # Without a Run in Python, a native host may have bound the thread to one.
         address, run = (binding[0], binding[1]) if binding else (_native.run_of_thread(), None)
-        self._open = _native.OpenSpan(address, self._name, run._own_track() if run else 0) if address else None
+        self._open.append(_native.OpenSpan(address, self._name, run._own_track() if run else 0) if address else None)
 
     def __exit__(self, *exception: object) -> None:
-        if self._open is not None:
-            self._open.end()
+        if opened := self._open.pop():
+            opened.end()

@@ -1,14 +1,18 @@
 // A Level Zero tracer to preload:  LD_PRELOAD=libtracer.so TRACER_OUTPUT=trace.json ./application
-// It times host calls, and gives launches, copies and fills an event of its own for their device times.
+// It times every call, and gives launches, copies and fills an event of its own for their device times.
+#include <dlfcn.h>
 #include <level_zero/layers/zel_tracing_api.h>
+#include <level_zero/layers/zel_tracing_register_cb.h>
 #include <level_zero/ze_api.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <l0guard/l0guard.hpp>
 #include <map>
 #include <mutex>
+#include <string>
 
 namespace {
 
@@ -21,7 +25,7 @@ struct Context {
 };
 
 struct Command {
-  const char *name;
+  std::string name;
   l0guard::Owned<L0GUARD_KIND_EVENT> event;
 };
 
@@ -37,13 +41,21 @@ struct List {
 // section, under the mutex; the finaliser has them to itself.
 struct Tracer {
   l0guard::Guard guard = l0guard::Guard::attach();
-  l0guard::Run run{std::getenv("TRACER_OUTPUT") ? std::getenv("TRACER_OUTPUT") : "trace.json"};
+  l0guard::Run run{std::getenv("TRACER_OUTPUT") ? std::getenv("TRACER_OUTPUT") : "trace.json",
+                   l0guard::Run::PerProcess{}};
   std::mutex mutex;
   std::map<ze_context_handle_t, Context> contexts;
   std::map<ze_command_list_handle_t, List> lists;
 } *tracer;
 
-ze_event_handle_t add_command(List &list, const char *name) {
+// The call that this thread is in. The layer does not trace the calls that a callback makes.
+thread_local struct {
+  l0guard_span_t span;
+  bool replaced;             // its command signals an event of ours,
+  ze_event_handle_t theirs;  // in place of this one
+} current;
+
+ze_event_handle_t add_command(List &list, const std::string &name) {
   Context &context = tracer->contexts[list.context];
   if (!context.context.get()) context.context = {tracer->guard, list.context};
   if (context.used == kPoolSize) {
@@ -81,6 +93,11 @@ bool record(const List &list, const Command &command) {
   return true;
 }
 
+// A regular list may run again, so it keeps its events.
+void collect_finished(List &list) {
+  while (list.immediate && !list.commands.empty() && record(list, list.commands.front())) list.commands.pop_front();
+}
+
 // For a list that is about to lose its commands.
 void collect(List &list) {
   for (Command &command : list.commands) {
@@ -98,18 +115,45 @@ void finalise(void *) {
     std::fprintf(stderr, "tracer: %s\n", l0guard_status_text(status));
 }
 
+std::string command_name(const void *, const char *function) { return function; }
+
+template <class Parameters>
+auto command_name(Parameters *call, const char *function) -> decltype(void(call->phKernel), std::string()) {
+  size_t size = 0;
+  if (!*call->phKernel || zeKernelGetName(*call->phKernel, &size, nullptr)) return function;
+  std::string name(size, 0);
+  return zeKernelGetName(*call->phKernel, &size, name.data()) ? function : name.c_str();
+}
+
 // What each traced function needs done before and after it. Most need nothing.
 void before(const void *, const char *) {}
 void after(const void *) {}
+void hand_on(const void *, bool) {}
 
 template <class Parameters>
-auto before(Parameters *call, const char *name) -> decltype(void(call->phSignalEvent)) {
-  const auto found = tracer->lists.find(*call->phCommandList);
-  if (found == tracer->lists.end()) return;
-  List &list = found->second;
-  // A regular list may run again, so it keeps its events.
-  while (list.immediate && !list.commands.empty() && record(list, list.commands.front())) list.commands.pop_front();
-  if (!*call->phSignalEvent) *call->phSignalEvent = add_command(list, name);
+auto before(Parameters *call, const char *name) -> decltype(void(call->phCommandList), void(call->phSignalEvent)) {
+  const auto list = tracer->lists.find(*call->phCommandList);
+  const bool is_work = std::strstr(name, "Launch") || std::strstr(name, "Copy") || std::strstr(name, "Fill");
+  if (!is_work || list == tracer->lists.end()) return;
+  collect_finished(list->second);
+  ze_event_handle_t event = add_command(list->second, command_name(call, name));
+  // This section lasts until the epilogue: the guard must not close while we owe the application its event.
+  if (!event || !l0guard_enter(tracer->guard)) return;
+  current.replaced = true;
+  current.theirs = std::exchange(*call->phSignalEvent, event);
+}
+
+template <class Parameters>
+auto hand_on(Parameters *call, bool appended) -> decltype(void(call->phCommandList), void(call->phSignalEvent)) {
+  if (!std::exchange(current.replaced, false)) return;
+  *call->phSignalEvent = current.theirs;
+  if (!appended) {
+    const std::lock_guard lock(tracer->mutex);
+    tracer->lists[*call->phCommandList].commands.pop_back();
+  } else if (current.theirs) {
+    zeCommandListAppendBarrier(*call->phCommandList, current.theirs, 0, nullptr);
+  }
+  l0guard_leave(tracer->guard);
 }
 
 void before(ze_command_list_reset_params_t *call, const char *) {
@@ -128,32 +172,41 @@ void before(ze_context_destroy_params_t *call, const char *) {
 }
 
 void after(ze_command_list_create_params_t *call) {
-  tracer->lists[**call->pphCommandList] = {*call->phContext, *call->phDevice, false, tracer->run.track("list"), {}};
+  tracer->lists[**call->pphCommandList] = {
+      *call->phContext, *call->phDevice, false, tracer->run.track("device: list"), {}};
 }
 
 void after(ze_command_list_create_immediate_params_t *call) {
-  tracer->lists[**call->pphCommandList] = {*call->phContext, *call->phDevice, true, tracer->run.track("list"), {}};
+  tracer->lists[**call->pphCommandList] = {
+      *call->phContext, *call->phDevice, true, tracer->run.track("device: immediate list"), {}};
 }
 
-// Every callback is a section: after the guard closes, the runtime may live on and still call back.
-template <class Parameters>
-void trace(const char *name, void (*&prologue)(Parameters *, ze_result_t, void *, void **),
-           void (*&epilogue)(Parameters *, ze_result_t, void *, void **)) {
+// Whatever reaches the runtime or the lists is in a section: after the guard closes, the runtime may live on and
+// still call back.
+template <class Parameters, class Result>
+void trace(zel_tracer_handle_t handle, const char *name,
+           ze_result_t (*add)(zel_tracer_handle_t, zel_tracer_reg_t, void (*)(Parameters *, Result, void *, void **))) {
+  if (!add) return;  // the loader is older than the headers
   static const char *const kName = name;
-  prologue = [](Parameters *call, ze_result_t, void *, void **begin) {
+  static const bool kWaits = std::strstr(name, "Synchronize");
+  add(handle, ZEL_REGISTER_PROLOGUE, [](Parameters *call, Result, void *, void **) {
     if (const l0guard::Section section{tracer->guard}) {
       const std::lock_guard lock(tracer->mutex);
       before(call, kName);
-      *begin = reinterpret_cast<void *>(l0guard_now());
+      l0guard_span_begin_in(&current.span, tracer->run, kName, L0GUARD_TERMINATED, 0);
     }
-  };
-  epilogue = [](Parameters *call, ze_result_t result, void *, void **begin) {
-    if (const l0guard::Section section{tracer->guard}) {
-      tracer->run.record(kName, reinterpret_cast<uint64_t>(*begin), l0guard_now());
+  });
+  add(handle, ZEL_REGISTER_EPILOGUE, [](Parameters *call, Result result, void *, void **) {
+    l0guard_span_end(&current.span);
+    const bool succeeded = result == Result();
+    hand_on(call, succeeded);
+    if (const l0guard::Section section{tracer->guard}; section && succeeded) {
       const std::lock_guard lock(tracer->mutex);
-      if (result == ZE_RESULT_SUCCESS) after(call);
+      after(call);
+      if (!kWaits) return;
+      for (auto &each : tracer->lists) collect_finished(each.second);
     }
-  };
+  });
 }
 
 // Returns what went wrong, or null.
@@ -164,32 +217,19 @@ const char *start() {
   if (tracer->guard.status()) return l0guard_status_text(tracer->guard.status());
   if (tracer->run.status()) return l0guard_status_text(tracer->run.status());
 
-  zel_core_callbacks_t prologues = {};
-  zel_core_callbacks_t epilogues = {};
-#define TRACE(table, function) \
-  trace("ze" #table #function, prologues.table.pfn##function##Cb, epilogues.table.pfn##function##Cb)
-  TRACE(Context, Create);
-  TRACE(Context, Destroy);
-  TRACE(CommandList, Create);
-  TRACE(CommandList, CreateImmediate);
-  TRACE(CommandList, Reset);
-  TRACE(CommandList, Destroy);
-  TRACE(CommandList, AppendLaunchKernel);
-  TRACE(CommandList, AppendMemoryCopy);
-  TRACE(CommandList, AppendMemoryFill);
-  TRACE(CommandQueue, ExecuteCommandLists);
-  TRACE(CommandQueue, Synchronize);
-  TRACE(Event, HostSynchronize);
-
   const zel_tracer_desc_t description = {ZEL_STRUCTURE_TYPE_TRACER_DESC, nullptr, tracer};
   zel_tracer_handle_t handle = nullptr;
   if (zelTracerCreate(&description, &handle) != ZE_RESULT_SUCCESS) return "the loader has no tracing layer";
   l0guard_status_t status = l0guard_own(tracer->guard, L0GUARD_KIND_TRACER, handle, nullptr, nullptr);
   if (!status) status = l0guard_on_drain(tracer->guard, finalise, nullptr);
   if (status) return l0guard_status_text(status);
-  const bool failed = zelTracerSetPrologues(handle, &prologues) || zelTracerSetEpilogues(handle, &epilogues) ||
-                      zelTracerSetEnabled(handle, true);
-  return failed ? "the tracer cannot be enabled" : nullptr;
+
+#define TRACE(prefix, name)                                             \
+  trace(handle, #prefix #name,                                          \
+        reinterpret_cast<decltype(&zelTracer##name##RegisterCallback)>( \
+            dlsym(RTLD_DEFAULT, "zelTracer" #name "RegisterCallback")));
+#include "functions.inc"
+  return zelTracerSetEnabled(handle, true) ? "the tracer cannot be enabled" : nullptr;
 }
 
 __attribute__((constructor)) void on_load() {

@@ -55,7 +55,7 @@ class File {
   // A stream is a pipe or a device, which can only be appended to.
   enum class Kind : uint8_t { kStream, kSeekable, kMappable };
 
-  // How long a stream may take nothing, before an append fails with ETIMEDOUT.
+  // How long a stream may take nothing, before an append fails with EAGAIN.
   static constexpr int kStallMs = 5000;
 
   // Creates or empties it. EBUSY if another run has it. With `fresh`, EEXIST if it exists.

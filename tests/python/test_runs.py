@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import ctypes
 import json
 import threading
@@ -74,7 +75,8 @@ def test_a_worker_adopts_a_run_and_outlives_it(tmp_path):
             work("late")
 
     with Run(trace=tmp_path / "run") as profiled:
-        thread = threading.Thread(target=worker)
+        # In some builds of Python a new thread would inherit the run.
+        thread = threading.Thread(target=contextvars.Context().run, args=[worker])
         thread.start()
         worked.wait()
     at_end = (tmp_path / "run").read_bytes()
@@ -236,6 +238,13 @@ def test_a_spans_duration_fills_its_gap(tmp_path, duration, unmapped):
         slack = l0guard.now() - before
     assert profiled.mapped != unmapped
     assert duration <= round(spans(events(tmp_path / "run"))[-1]["dur"] * 1000) <= duration + slack
+
+
+def test_one_span_object_nests_in_itself(tmp_path):
+    step = span("step")
+    with Run(tmp_path / "run"), step, step:
+        pass
+    assert names(tmp_path / "run") == ["step", "step"]
 
 
 def on_another_thread(function):

@@ -64,7 +64,7 @@ int write_all(int descriptor, size_t size, Write write) {
       done += static_cast<size_t>(written);
     } else if (written == -EAGAIN) {
       pollfd ready = {descriptor, POLLOUT, 0};
-      if (poll(&ready, 1, File::kStallMs) == 0) return ETIMEDOUT;
+      if (poll(&ready, 1, File::kStallMs) == 0) return EAGAIN;
     } else if (written != -EINTR) {
       return written ? static_cast<int>(-written) : EIO;
     }

@@ -53,7 +53,7 @@ int write_next(HANDLE handle, const char *bytes, size_t size, size_t most) {
     bytes += written;
     size -= written;
     if (written) progress = now();
-    if (now() - progress > uint64_t{File::kStallMs} * 1000000) return ETIMEDOUT;
+    if (now() - progress > uint64_t{File::kStallMs} * 1000000) return EAGAIN;
     if (!written) Sleep(1);
   }
   return 0;
