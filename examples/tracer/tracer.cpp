@@ -228,7 +228,11 @@ const char *start() {
   trace(handle, #prefix #name,                                          \
         reinterpret_cast<decltype(&zelTracer##name##RegisterCallback)>( \
             dlsym(RTLD_DEFAULT, "zelTracer" #name "RegisterCallback")));
+#ifdef __clang_analyzer__  // a linter has no build folder
+  TRACE(ze, CommandListAppendLaunchKernel)
+#else
 #include "functions.inc"
+#endif
   return zelTracerSetEnabled(handle, true) ? "the tracer cannot be enabled" : nullptr;
 }
 
