@@ -54,10 +54,12 @@ inline void choose_quick_path(Slot &slot) {
 
 // A hash table of slots by thread key. The first slot of each chain is static, so most processes
 // allocate none. Slots are recycled and never freed.
-constexpr size_t kChains = 256;
+constexpr size_t kChains = size_t{1} << platform::kSlotChainBits;
 extern Slot slots[kChains];
 
-L0GUARD_INLINE Slot *chain_of(uintptr_t key) { return &slots[(static_cast<uint32_t>(key) * 0x9e3779b1U) >> 24]; }
+L0GUARD_INLINE Slot *chain_of(uintptr_t key) {
+  return &slots[(static_cast<uint32_t>(key) * 0x9e3779b1U) >> (32 - platform::kSlotChainBits)];
+}
 
 // This thread's slot, if it has one.
 L0GUARD_INLINE Slot *find_slot() {

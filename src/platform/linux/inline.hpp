@@ -11,6 +11,7 @@ constexpr const char *kLoaderName = "libze_loader.so.1";
 constexpr bool kUnloadIsForetold = true;
 constexpr bool kLibrariesShareExitList = true;
 constexpr bool kThreadEndIsCalled = true;
+constexpr unsigned kSlotChainBits = 8;
 
 // A register read: unlike a thread_local in a shared library,
 // it makes no call, cannot allocate and takes no room in the static TLS block.

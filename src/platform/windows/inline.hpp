@@ -8,6 +8,7 @@ constexpr const char *kLoaderName = "ze_loader.dll";
 constexpr bool kUnloadIsForetold = false;
 constexpr bool kLibrariesShareExitList = false;
 constexpr bool kThreadEndIsCalled = false;
+constexpr unsigned kSlotChainBits = 8;
 
 uintptr_t thread_key();
 uint64_t now();

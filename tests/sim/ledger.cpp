@@ -1,0 +1,182 @@
+#include "ledger.hpp"
+
+#include "memory.hpp"
+
+namespace sim {
+namespace {
+
+template <class Rule>
+void for_handles(int guard, Rule rule) {
+  for (int i = 0; i < ledger.handle_count; ++i) {
+    if (ledger.handles[i].guard == guard) rule(ledger.handles[i]);
+  }
+}
+
+template <class Rule>
+void for_finalisers(int guard, Rule rule) {
+  for (int i = 0; i < ledger.finaliser_count; ++i) {
+    const Finaliser &finaliser = ledger.finalisers[i];
+    if (finaliser.guard == guard && finaliser.accepted_at && !finaliser.cancelled) rule(finaliser);
+  }
+}
+
+bool another_is_inside(int guard) {
+  for (int i = 0; i < kThreads; ++i) {
+    const Thread &thread = ledger.threads[i];
+    if (i != self() && !has_ended(i) && thread.sections[guard] && !thread.triggered[guard]) return true;
+  }
+  return false;
+}
+
+// A late driver dies before the guard hears of an exit that gives no warning.
+bool died_unforetold() { return ledger.late_driver && process.exit_unwarned && ledger.killer != self(); }
+
+bool is_left_to_os(const Handle &handle) {
+  return handle.kind == L0GUARD_KIND_MEMORY || handle.kind == L0GUARD_KIND_TRACER;
+}
+
+void judge_counts(const Guard &guard) {
+  l0guard_counts_t counts = {};
+  counts.size = sizeof counts;
+  l0guard_get_counts(guard.pointer, L0GUARD_KIND_ALL, &counts);
+  require(counts.owned == 0, "a closed guard still owns a handle");
+  if (ledger.cut_short) return;
+  require(counts.destroyed == guard.destroyed, "the count of destroys is wrong");
+  require(counts.destroyed + counts.failed + counts.skipped == guard.given, "the counts do not balance");
+}
+
+}  // namespace
+
+Ledger ledger;
+
+l0guard_state_t state_of(const Guard &guard) {
+  l0guard_state_t state = {};
+  state.size = sizeof state;
+  l0guard_get_state(guard.pointer, &state);
+  return state;
+}
+
+bool runtime_is_alive(const Guard &guard) {
+  return process.driver_alive && guard.instance == process.modules[kLoader].instance;
+}
+
+bool is_mapped(const Code &code) {
+  return process.modules[code.module].mapped && process.modules[code.module].instance == code.instance;
+}
+
+bool is_undisturbed(const Guard &guard) {
+  return !timed_out() && !ledger.torn_down && !ledger.forked && !ledger.interrupted && !guard.pressed_from_within &&
+         !(ledger.late_driver && process.exit_unwarned) && !process.detaching &&
+         (kLikeLinux || runtime_is_alive(guard));
+}
+
+void judge_call_in_section(int index) {
+  const Guard &guard = ledger.guards[index];
+  if (runtime_is_alive(guard) || timed_out() || ledger.killer == self() || died_unforetold()) return;
+  require(me().triggered[index] && guard.pressed_from_within, "the runtime dies under a section");
+}
+
+void judge_destroy_begins(Handle &handle) {
+  const Guard &guard = ledger.guards[handle.guard];
+  require(runtime_is_alive(guard) || died_unforetold(), "a call reaches a dead runtime");
+  require(!handle.tried, "a handle is destroyed twice");
+  require(!handle.forbidden, "a handle is destroyed that was abandoned, or whose parent is gone");
+  require(!handle.enabled || ledger.torn_down, "an enabled tracer is destroyed");
+  handle.tried = true;
+  for_handles(handle.guard, [&](const Handle &child) {
+    require(child.parent != &handle || !child.given || child.destroyed, "a parent is destroyed before its child");
+  });
+  if (!me().in_trigger) return;
+  require(!another_is_inside(handle.guard), "a drain destroys a handle under a section");
+  require(!me().by_exit || !is_left_to_os(handle), "exit destroys what it must leave to the OS");
+  if (!guard.pressed_from_within) {
+    for_finalisers(handle.guard,
+                   [](const Finaliser &each) { require(each.began, "a sweep comes before a finaliser"); });
+  }
+}
+
+void judge_destroy_ends(Handle &handle) {
+  const bool excused = timed_out() || ledger.killer == self() || died_unforetold() ||
+                       (handle.kind == L0GUARD_KIND_CUSTOM && ledger.guards[handle.guard].pressed_from_within);
+  require(runtime_is_alive(ledger.guards[handle.guard]) || excused, "the runtime dies under a call");
+}
+
+void judge_finaliser_begins(Finaliser &finaliser) {
+  require(is_mapped(finaliser.code), "a finaliser runs after its module has gone");
+  require(!finaliser.began, "a finaliser runs twice");
+  require(!finaliser.cancelled && !finaliser.over, "a finaliser runs after its cancel");
+  require(!another_is_inside(finaliser.guard) || timed_out(), "a finaliser runs under a section");
+  finaliser.began = true;
+  if (!is_undisturbed(ledger.guards[finaliser.guard])) return;
+  for_finalisers(finaliser.guard, [&](const Finaliser &other) {
+    require(other.began || other.over || other.asked_at < finaliser.accepted_at || !finaliser.accepted_at,
+            "finalisers run out of order");
+  });
+  for_handles(finaliser.guard, [](const Handle &handle) {
+    require(!handle.enabled || !handle.ticket.guard || handle.spared, "a finaliser runs while a tracer is enabled");
+  });
+}
+
+void judge_drain_is_over(int index) {
+  const Guard &guard = ledger.guards[index];
+  if (!state_of(guard).drained || ledger.forked || ledger.interrupted || process.detaching) return;
+  if (timed_out() && process.gone) return;
+  for_finalisers(index, [](const Finaliser &finaliser) {
+    require(finaliser.ended || timed_out() || (finaliser.began && ledger.cut_short), "a finaliser is lost");
+    require(finaliser.began || finaliser.over, "a finaliser is lost after a timeout");
+  });
+  if (!is_undisturbed(guard)) return;
+  for_handles(index, [](const Handle &handle) {
+    if (!handle.ticket.guard || handle.borrowed || handle.tried) return;
+    bool spared = false;
+    for_handles(handle.guard, [&](const Handle &other) {
+      for (const Handle *above = &other; above; above = above->parent) {
+        spared = spared || (above == &handle && (other.spared || other.fails || is_left_to_os(other)));
+      }
+    });
+    require(spared, "a drain leaves a handle");
+  });
+}
+
+void judge_end() {
+  for (int i = 0; i < ledger.guard_count; ++i) {
+    if (!ledger.guards[i].pointer) continue;
+    require(!l0guard_alive(ledger.guards[i].pointer), "a guard is open after exit");
+    if (!ledger.interrupted) judge_counts(ledger.guards[i]);
+    judge_drain_is_over(i);
+  }
+}
+
+void on_driver_death() {
+  say("the driver dies");
+  ledger.killer = self();
+}
+
+void on_unloading(Name plugin) {
+  // Only a module whose code the guard still needs is a trigger.
+  for (int guard = 0; guard < kGuards; ++guard) {
+    bool needed = false;
+    for_finalisers(guard, [&](const Finaliser &each) { needed = needed || each.code.module == plugin; });
+    for_handles(guard, [&](const Handle &each) {
+      needed = needed || (each.release.module == plugin && each.release.instance && !each.settled);
+    });
+    me().triggered[guard] = me().triggered[guard] || needed;
+  }
+}
+
+void on_unloaded(Name plugin) {
+  say("unloaded: module", plugin);
+  for (int i = 0; i < kThreads; ++i) {
+    const bool excused = has_ended(i) || timed_out() || ledger.interrupted;
+    require(!ledger.threads[i].running[plugin] || excused, "a module goes while its code runs");
+  }
+}
+
+void on_waiting_for_the_linker() {
+  // On Windows a drain takes references, and on Linux only what the program does needs that lock.
+  ledger.may_time_out = ledger.may_time_out || me().is_inside() || (!kLikeLinux && me().in_trigger);
+}
+
+void on_time_passing() { require(!timed_out() || ledger.may_time_out || process.gone, "only a timeout ends a wait"); }
+
+}  // namespace sim

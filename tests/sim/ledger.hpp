@@ -1,0 +1,93 @@
+// What the program has done and been told, kept apart from the library, and the rules that judge it.
+#pragma once
+
+#include "process.hpp"
+
+namespace sim {
+
+constexpr int kGuards = 3;
+constexpr int kMostItems = 48;
+constexpr uint32_t kTimeoutMs = 4;
+
+// The program's code that the library calls: a finaliser's or a release function's.
+struct Code {
+  Name module;
+  int instance;
+  uint64_t seed;  // of what it does
+};
+
+struct Handle {
+  int guard;
+  l0guard_kind_t kind;
+  Handle *parent;
+  Code release;  // for a custom handle or a tracer
+  l0guard_owned_t ticket;
+  bool borrowed, given, fails, enabled;
+  bool tried, destroyed;  // its destroy began; it succeeded
+  bool spared;            // it need not be destroyed
+  bool forbidden;         // it must not be
+  bool settled;           // the library can no longer need its module
+};
+
+struct Finaliser {
+  int guard;
+  Code code;
+  int asked_at, accepted_at;  // on Ledger::events
+  bool cancelled, began, ended;
+  bool over;  // a cancel said that it is not running, and will not
+};
+
+struct Guard {
+  l0guard_t *pointer;
+  int instance;  // of the loader
+  uint64_t given, destroyed, counted;
+  bool pressed_from_within;  // a finaliser or a release function set off an exit or an unload
+};
+
+// What a thread is in the midst of.
+struct Thread {
+  int sections[kGuards];
+  bool triggered[kGuards];  // since its outermost section began
+  int finalising, releasing;
+  int running[kModules];  // the modules whose code is on its stack
+  bool in_trigger;        // its innermost call to the library is one
+  bool by_exit;           // and that is an exit
+  bool pressing_inside;
+
+  bool in_callback() const { return finalising || releasing; }
+  bool is_inside() const { return in_callback() || sections[0] || sections[1] || sections[2]; }
+};
+
+struct Ledger {
+  Guard guards[kGuards];
+  Handle handles[kMostItems];
+  Finaliser finalisers[kMostItems];
+  Thread threads[kThreads + 1];
+  int guard_count, handle_count, finaliser_count, events;
+
+  bool may_time_out;  // the program did something that the manual says can end in a timeout
+  bool torn_down, forked, interrupted;
+  bool cut_short;  // some thread never came back from the library
+  bool late_driver;
+  int killer = -1;  // the thread on which the driver last died
+};
+extern Ledger ledger;
+
+inline Thread &me() { return ledger.threads[self()]; }
+inline bool timed_out() { return clock() >= kTimeoutMs * kMillisecond; }
+
+l0guard_state_t state_of(const Guard &guard);
+bool runtime_is_alive(const Guard &guard);
+bool is_mapped(const Code &code);
+// Nothing has happened after which the guard may refuse a thread that is inside, or leave work undone.
+bool is_undisturbed(const Guard &guard);
+
+void judge_call_in_section(int guard);
+void judge_destroy_begins(Handle &handle);
+void judge_destroy_ends(Handle &handle);
+void judge_finaliser_begins(Finaliser &finaliser);
+// After a detach that returned OK outside any callback, and at the end.
+void judge_drain_is_over(int guard);
+void judge_end();
+
+}  // namespace sim

@@ -1,0 +1,20 @@
+// What the library does to memory, as the compiler's instrumentation reports it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace sim {
+
+// Once, before the first run.
+void reserve_heap();
+
+// Every load and store of the library's so far.
+extern uint64_t accesses;
+extern size_t bytes_in_use;
+
+// The library is about to call something that takes a lock of the C library's.
+void may_block();
+extern int mutexes_held[];
+
+}  // namespace sim

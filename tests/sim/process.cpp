@@ -1,0 +1,304 @@
+#include "process.hpp"
+
+#include <cstdlib>
+#include <initializer_list>
+
+#include "memory.hpp"
+#include "platform/files.hpp"
+#include "platform/listeners.hpp"
+
+using namespace l0guard::platform;
+
+namespace sim {
+namespace {
+
+constexpr int kLibrary = kModules;  // as the owner of an exit handler: l0guard itself
+constexpr int kNobody = -1;
+
+struct Handler {
+  Callback function;  // null once it has run
+  void *argument;
+  int owner;
+};
+
+constexpr int kMostHandlers = 1 << 18;
+Handler *handlers;
+
+int linker_holder = kNobody;
+int linker_depth;
+bool collecting;
+bool pinned[kModules];
+bool exit_seen;
+bool in_main;
+Callback hook;
+Callback thread_end;
+void *thread_end_arguments[kThreads + 1];
+
+class LinkerLock {
+ public:
+  LinkerLock() {
+    may_block();
+    step();
+    if (linker_holder != kNobody && linker_holder != self()) on_waiting_for_the_linker();
+    wait_until([] { return linker_holder == kNobody || linker_holder == self(); });
+    linker_holder = self();
+    ++linker_depth;
+  }
+  ~LinkerLock() {
+    if (--linker_depth == 0) linker_holder = kNobody;
+    stir();
+  }
+  LinkerLock(const LinkerLock &) = delete;
+  LinkerLock &operator=(const LinkerLock &) = delete;
+};
+
+void add_handler(const Handler &handler) {
+  may_block();
+  step();
+  while (process.exit_handlers && !handlers[process.exit_handlers - 1].function) --process.exit_handlers;
+  require(process.exit_handlers < kMostHandlers, "the exit list is full");
+  handlers[process.exit_handlers++] = handler;
+}
+
+// Runs the wanted handlers, newest first, and those that they add.
+template <class Wanted>
+void run_handlers(Wanted wanted) {
+  for (int i = process.exit_handlers; i-- > 0;) {
+    ++accesses;
+    const Handler handler = handlers[i];
+    if (!handler.function || !wanted(handler.owner)) continue;
+    handlers[i].function = nullptr;
+    if (i == process.exit_handlers - 1) --process.exit_handlers;
+    const int before = process.exit_handlers;
+    const Handler newest = before ? handlers[before - 1] : Handler{};
+    handler.function(handler.argument);
+    step();
+    const Handler now = process.exit_handlers ? handlers[process.exit_handlers - 1] : Handler{};
+    if (process.exit_handlers != before || now.function != newest.function || now.owner != newest.owner) {
+      i = process.exit_handlers;
+    }
+  }
+}
+
+void kill_driver(void * = nullptr) {
+  if (process.driver_alive) on_driver_death();
+  process.driver_alive = false;
+}
+
+void finalise(int name) {
+  Module &module = process.modules[name];
+  if (!module.mapped || module.going) return;
+  module.going = true;
+  if (name != kLoader) on_unloading(static_cast<Name>(name));
+  if (name == kLoader && kLikeLinux && hook) hook(&module);
+  run_handlers([name](int owner) { return owner == name; });
+  if (name == kLoader) kill_driver();
+}
+
+// As in glibc, an unload that another one causes waits until that is over.
+void collect() {
+  if (collecting) return;
+  collecting = true;
+  for (int name = kPluginA; name < kModules; ++name) {
+    Module &module = process.modules[name];
+    if (!module.mapped || module.references || pinned[name]) continue;
+    finalise(name);
+    if (pinned[name]) continue;
+    module.mapped = false;
+    if (name != kLoader) on_unloaded(static_cast<Name>(name));
+    if (name == kLoader && !kLikeLinux && hook) hook(&module);
+    if (name == kLoader) hook = nullptr;
+    name = kProgram;
+  }
+  collecting = false;
+}
+
+void finalise_libraries(void *) {
+  {
+    const LinkerLock lock;
+    for (bool &each : pinned) each = true;
+  }
+  if (kLikeLinux) {
+    exit_seen = true;
+    tell_libraries_end();
+  } else {
+    kill_other_threads();
+    process.detaching = true;
+  }
+  for (const int name : {kProgram, kPluginA, kLoader, kPluginB}) finalise(name);
+  run_handlers([](int owner) { return owner == kLibrary; });
+  tell_last_moment();
+}
+
+template <Name kName>
+void module_handler() {
+  l0guard_module_exiting(module_handler<kName>);
+}
+
+template <Name kName>
+int module_at_exit(l0guard_exit_handler_t handler) {
+  add_handler({[](void *function) { reinterpret_cast<l0guard_exit_handler_t>(function)(); },
+               reinterpret_cast<void *>(handler), kName});
+  return 0;
+}
+
+Callback exit_callback;
+
+}  // namespace
+
+Process process;
+
+void reserve_exit_list() { handlers = static_cast<Handler *>(std::calloc(kMostHandlers, sizeof(Handler))); }
+
+void begin_main() {
+  if (kLikeLinux && !in_main) add_handler({finalise_libraries, nullptr, kNobody});
+  in_main = true;
+}
+
+const l0guard_module_t *caller(Name module) {
+  static constexpr l0guard_module_t kCallers[] = {{module_at_exit<kProgram>, module_handler<kProgram>},
+                                                  {module_at_exit<kPluginA>, module_handler<kPluginA>},
+                                                  {module_at_exit<kPluginB>, module_handler<kPluginB>}};
+  return &kCallers[module];
+}
+
+void load(Name name) {
+  const LinkerLock lock;
+  Module &module = process.modules[name];
+  ++module.references;
+  if (module.mapped) return;
+  module = {1, module.instance + 1, true, false};
+  if (name != kLoader) return;
+  process.driver_alive = true;
+  load_another_driver();
+}
+
+void load_another_driver() {
+  add_handler({kill_driver, nullptr, kLoader});
+  ++process.drivers;
+}
+
+void unload(Name name) {
+  const LinkerLock lock;
+  require(--process.modules[name].references >= 0, "a reference to the loader is dropped twice");
+  collect();
+}
+
+void return_from_thread() {
+  if (kLikeLinux && thread_end_arguments[self()]) thread_end(thread_end_arguments[self()]);
+  end_thread();
+}
+
+void exit_process() {
+  if (!process.exit_began) {
+    process.exit_began = true;
+    process.exit_unwarned = !kLikeLinux || self() != 0;
+    exit_seen = exit_seen || !process.exit_unwarned;
+  }
+  run_handlers([](int owner) {
+    // On Windows, a DLL's handlers wait for its detach.
+    if (!kLikeLinux && owner != kProgram && owner != kLibrary) return false;
+    // Nothing could make it safe to unmap a module while exit runs one of its handlers.
+    if (owner == kPluginA || owner == kPluginB) pinned[owner] = true;
+    return true;
+  });
+  if (!kLikeLinux) finalise_libraries(nullptr);
+  kill_driver();
+  process.gone = true;
+  // Other threads now finish their calls, so that the counts can be checked.
+  if (linker_holder == self()) linker_holder = kNobody, linker_depth = 0;
+  end_thread();
+}
+
+void fork_process() {
+  kill_other_threads();
+  if (linker_holder != self()) linker_holder = kNobody, linker_depth = 0;
+  tell_forked_child();
+}
+
+}  // namespace sim
+
+using namespace sim;
+
+namespace l0guard::platform {
+
+void Mutex::lock() {
+  step();
+  wait_until([this] { return !held_; });
+  held_ = true;
+  ++mutexes_held[self()];
+}
+
+void Mutex::unlock() {
+  held_ = false;
+  --mutexes_held[self()];
+  stir();
+}
+
+uintptr_t thread_key() { return 0x1000 * static_cast<uintptr_t>(self() + 1); }
+uint32_t process_id() { return 1; }
+uint32_t thread_id() { return static_cast<uint32_t>(self()); }
+uint64_t now() { return sim::clock(); }
+void yield() { sleep_briefly(); }
+
+void sleep_briefly() {
+  pause(true);
+  on_time_passing();
+}
+
+bool watch_thread(ThreadWatch &watch, Callback ended, void *argument) {
+  watch.thread = self();
+  thread_end = ended;
+  thread_end_arguments[self()] = argument;
+  return true;
+}
+
+bool thread_has_ended(const ThreadWatch &watch) { return has_ended(watch.thread); }
+void forget_thread(ThreadWatch &) {}
+bool has_heavy_fence() { return process.has_heavy_fence; }
+void heavy_fence() { step(); }
+
+void start() {}
+uint32_t standing_signals() { return 0; }
+bool process_detaching() { return process.detaching; }
+
+bool exiting() {
+  step();
+  return exit_seen || process.detaching;
+}
+
+bool at_exit(Callback handler, void *argument) {
+  exit_callback = handler;
+  const Callback run = [](void *given) {
+    exit_seen = true;
+    exit_callback(given);
+  };
+  add_handler({run, argument, kLibrary});
+  return true;
+}
+
+bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) { return module_at_exit(handler) == 0; }
+
+Module open_module(const char *) {
+  const LinkerLock lock;
+  sim::Module &loader = process.modules[kLoader];
+  if (!loader.mapped || loader.going) return nullptr;
+  ++loader.references;
+  return &loader;
+}
+
+bool retain_module(Module) { return open_module(nullptr) != nullptr; }
+void close_module(Module) { unload(kLoader); }
+Function find_function(Module, const char *name) { return loader_function(name); }
+
+Watch watch_module(Module, Callback unloading) {
+  if (!process.can_hook) return Watch::kRefused;
+  hook = unloading;
+  return Watch::kArmed;
+}
+
+bool watch_modules_with(const char *) { return process.can_hook; }
+
+void write_stderr(const char *, size_t) {}
+
+}  // namespace l0guard::platform

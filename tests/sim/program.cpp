@@ -1,0 +1,546 @@
+#include "program.hpp"
+
+#include <cstring>
+#include <iterator>
+#include <utility>
+
+#include "ledger.hpp"
+#include "memory.hpp"
+
+namespace sim {
+namespace {
+
+constexpr uint32_t kDeviceLost = 0x70000001;
+constexpr uint32_t kUninitialized = 0x78000001;
+
+// Who is acting, and on which guard by preference.
+struct Actor {
+  Random random;
+  int guard;
+  int depth;
+};
+
+void act(Actor &actor, int times);
+
+uint64_t program_seed;
+int exiting_thread = -1;
+bool program_holds[kModules];
+int users[kModules];
+int attaching;
+bool loader_reports_teardown;
+
+// Marks the thread's innermost call to the library, or to the program's code.
+class Doing {
+ public:
+  explicit Doing(bool trigger, bool by_exit = false)
+      : trigger_(std::exchange(me().in_trigger, trigger)), by_exit_(std::exchange(me().by_exit, by_exit)) {}
+  ~Doing() {
+    me().in_trigger = trigger_;
+    me().by_exit = by_exit_;
+  }
+  Doing(const Doing &) = delete;
+  Doing &operator=(const Doing &) = delete;
+
+ private:
+  bool trigger_, by_exit_;
+};
+
+// The manual's list of what can end in a timeout, but for a thread that stalls or needs the linker's lock.
+void before_waiting(bool pressing) {
+  if (!me().is_inside()) return;
+  if (ledger.guard_count > 1 || me().releasing) ledger.may_time_out = true;
+  if (!pressing) return;
+  for (Thread &thread : ledger.threads) ledger.may_time_out = ledger.may_time_out || thread.pressing_inside;
+  me().pressing_inside = true;
+  for (Guard &guard : ledger.guards) guard.pressed_from_within = guard.pressed_from_within || me().in_callback();
+}
+
+void trigger_all() {
+  for (bool &triggered : me().triggered) triggered = true;
+}
+
+// The program's code
+
+void run_code(const Code &code, int guard, int &depth) {
+  const Doing doing(false);
+  ++me().running[code.module];
+  ++depth;
+  Actor actor = {Random(code.seed), guard, 1 + me().finalising + me().releasing};
+  step();
+  act(actor, actor.random.below(3));
+  --depth;
+  --me().running[code.module];
+}
+
+void finalise(void *user) {
+  Finaliser &finaliser = *static_cast<Finaliser *>(user);
+  say("runs finaliser", static_cast<int>(&finaliser - ledger.finalisers));
+  judge_finaliser_begins(finaliser);
+  const Guard &guard = ledger.guards[finaliser.guard];
+  if (l0guard_enter(guard.pointer)) {
+    judge_call_in_section(finaliser.guard);
+    l0guard_leave(guard.pointer);
+  } else {
+    require(!is_undisturbed(guard), "a finaliser is refused");
+  }
+  run_code(finaliser.code, finaliser.guard, me().finalising);
+  finaliser.ended = true;
+}
+
+uint32_t destroy(Handle *handle) {
+  say("destroys handle", static_cast<int>(handle - ledger.handles));
+  judge_destroy_begins(*handle);
+  if (handle->kind == L0GUARD_KIND_CUSTOM) {
+    require(is_mapped(handle->release), "a release function runs after its module has gone");
+    run_code(handle->release, handle->guard, me().releasing);
+  }
+  step();
+  judge_destroy_ends(*handle);
+  if (ledger.torn_down) return kUninitialized;
+  if (handle->fails) return kDeviceLost;
+  handle->destroyed = true;
+  ++ledger.guards[handle->guard].destroyed;
+  return 0;
+}
+
+uint32_t release(void *handle, void *) { return destroy(static_cast<Handle *>(handle)); }
+uint32_t free_memory(void *, Handle *handle) { return destroy(handle); }
+uint32_t get_driver(uint32_t *count, void *) { return *count = 1, ledger.torn_down ? kUninitialized : 0; }
+uint32_t list_components(size_t *count, void *) { return *count = 1, 0; }
+
+uint32_t switch_tracer(Handle *handle, uint8_t on) {
+  require(runtime_is_alive(ledger.guards[handle->guard]) || process.exit_unwarned, "a call reaches a dead runtime");
+  handle->enabled = on != 0;
+  return 0;
+}
+
+bool in_teardown() {
+  require(process.driver_alive || attaching || ledger.late_driver || timed_out() || ledger.interrupted ||
+              ledger.guards[0].pressed_from_within,
+          "a dead loader is asked");
+  return ledger.torn_down;
+}
+
+// Choices
+
+Guard *guard_of(const Actor &actor) {
+  return ledger.guards[actor.guard].pointer ? &ledger.guards[actor.guard] : nullptr;
+}
+
+Handle *new_handle(Actor &actor, l0guard_kind_t kind) {
+  if (ledger.handle_count == kMostItems || !guard_of(actor)) return nullptr;
+  Handle &handle = ledger.handles[ledger.handle_count++];
+  handle.guard = actor.guard;
+  handle.kind = kind;
+  handle.fails = actor.random.one_in(16);
+  return &handle;
+}
+
+Handle *some_handle(Actor &actor) {
+  const int pick = actor.random.below(kMostItems);
+  Handle *handle = ledger.handle_count ? &ledger.handles[pick % ledger.handle_count] : nullptr;
+  return handle && handle->ticket.guard ? handle : nullptr;
+}
+
+// Runs `call` as code of the program's or of a plug-in, which is not unloaded meanwhile.
+template <class Call>
+void from_some_module(Actor &actor, Call call) {
+  auto name = static_cast<Name>(actor.random.below(kLoader));
+  if (!program_holds[name]) name = kProgram;
+  ++users[name];
+  call(Code{name, process.modules[name].instance, actor.random.next()});
+  --users[name];
+}
+
+template <class Body>
+bool in_section(int index, Body body) {
+  const Guard &guard = ledger.guards[index];
+  if (!l0guard_enter(guard.pointer)) {
+    require(!l0guard_alive(guard.pointer), "an open guard refuses a section");
+    require(!me().sections[index] || me().triggered[index] || !is_undisturbed(guard), "a section cannot nest");
+    return false;
+  }
+  say("enters guard", index);
+  if (me().sections[index]++ == 0) me().triggered[index] = false;
+  judge_call_in_section(index);
+  body();
+  step();
+  judge_call_in_section(index);
+  --me().sections[index];
+  say("leaves guard", index);
+  // On Windows the last reference may go with the section.
+  require(l0guard_leave(guard.pointer) == L0GUARD_OK, "a section cannot be left");
+  return true;
+}
+
+// Actions
+
+void section(Actor &actor) {
+  if (!guard_of(actor) || actor.depth > 3) return;
+  ++actor.depth;
+  in_section(actor.guard, [&] { act(actor, actor.random.below(4)); });
+  --actor.depth;
+}
+
+void drop_in(Actor &actor) {
+  Handle *handle = new_handle(actor, L0GUARD_KIND_EVENT);
+  if (!handle) return;
+  Guard &guard = ledger.guards[handle->guard];
+  ++guard.given;
+  const l0guard_status_t status = l0guard_destroy(guard.pointer, handle->kind, handle, nullptr).status;
+  require((status == L0GUARD_OK) == handle->destroyed, "a destroy's status is wrong");
+  require(status != L0GUARD_SKIPPED || !l0guard_alive(guard.pointer), "an open guard skips");
+  require(status != L0GUARD_FAILED || handle->fails, "a destroy in teardown is not skipped");
+}
+
+void give(Handle &handle, const Code &code) {
+  static int context;
+  Guard &guard = ledger.guards[handle.guard];
+  l0guard_own_options_t options = {sizeof options, {}, {&context, nullptr, 0}, nullptr, nullptr};
+  if (handle.parent) options.parent = handle.parent->ticket;
+  if (handle.kind == L0GUARD_KIND_CUSTOM) options.release = release;
+  if (handle.kind == L0GUARD_KIND_CUSTOM || handle.kind == L0GUARD_KIND_TRACER) handle.release = code;
+  handle.enabled = handle.kind == L0GUARD_KIND_TRACER;
+  handle.spared = handle.enabled && me().in_callback();  // the drain may be past disabling tracers
+  l0guard_owned_t ticket = {};
+  const l0guard_status_t status =
+      l0guard_add_owned(guard.pointer, handle.kind, &handle, &options, caller(code.module), &ticket);
+  handle.ticket = ticket;
+  handle.given = status == L0GUARD_OK;
+  handle.settled = !handle.given;
+  handle.spared = handle.spared || status == L0GUARD_SKIPPED;
+  guard.given += status == L0GUARD_OK || status == L0GUARD_SKIPPED;
+  say(l0guard_status_name(status), static_cast<int>(&handle - ledger.handles));
+}
+
+void own(Actor &actor) {
+  constexpr l0guard_kind_t kKinds[] = {L0GUARD_KIND_EVENT,  L0GUARD_KIND_EVENT,  L0GUARD_KIND_CUSTOM,
+                                       L0GUARD_KIND_CUSTOM, L0GUARD_KIND_MEMORY, L0GUARD_KIND_TRACER};
+  Handle *parent = some_handle(actor);
+  Handle *handle = new_handle(actor, kKinds[actor.random.below(6)]);
+  if (!handle) return;
+  if (parent && parent->guard == handle->guard && actor.random.one_in(2)) handle->parent = parent;
+  from_some_module(actor, [&](const Code &code) { give(*handle, code); });
+}
+
+void borrow(Actor &actor) {
+  Handle *handle = new_handle(actor, L0GUARD_KIND_CONTEXT);
+  if (!handle) return;
+  handle->borrowed = true;
+  l0guard_owned_t ticket = {};
+  l0guard_borrow(guard_of(actor)->pointer, handle->kind, handle, &ticket);
+  handle->ticket = ticket;
+}
+
+template <class Mark>
+void for_all_under(const Handle &top, Mark mark) {
+  for (int i = 0; i < ledger.handle_count; ++i) {
+    for (const Handle *above = ledger.handles[i].parent; above; above = above->parent) {
+      if (above == &top) mark(ledger.handles[i]);
+    }
+  }
+}
+
+void end_borrow(Handle &handle) {
+  if (handle.tried) return;
+  handle.tried = true;
+  before_waiting(false);
+  for_all_under(handle, [](Handle &under) { under.spared = true; });
+  l0guard_destroy_under(handle.ticket);
+  for_all_under(handle, [](Handle &under) { under.spared = true, under.forbidden = !timed_out(); });
+}
+
+void release_some(Actor &actor) {
+  Handle *handle = some_handle(actor);
+  if (!handle) return;
+  say("releases handle", static_cast<int>(handle - ledger.handles));
+  if (handle->borrowed) return end_borrow(*handle);
+  if (l0guard_release(handle->ticket).status == L0GUARD_OK) handle->settled = true;
+  require(!l0guard_get(handle->ticket), "a released handle is still given out");
+}
+
+void abandon(Actor &actor) {
+  Handle *handle = some_handle(actor);
+  if (!handle || handle->borrowed) return;
+  handle->spared = true;
+  if (l0guard_abandon(handle->ticket) != L0GUARD_OK) return;
+  require(!handle->tried, "a handle is destroyed that was abandoned, or whose parent is gone");
+  handle->forbidden = true;
+}
+
+void add_finaliser(Actor &actor) {
+  if (ledger.finaliser_count == kMostItems || !guard_of(actor)) return;
+  const int index = ledger.finaliser_count++;
+  Finaliser &finaliser = ledger.finalisers[index];
+  l0guard_t *guard = guard_of(actor)->pointer;
+  finaliser.guard = actor.guard;
+  from_some_module(actor, [&](const Code &code) {
+    finaliser.code = code;
+    finaliser.asked_at = ++ledger.events;
+    if (l0guard_add_finaliser(guard, finalise, &finaliser, caller(code.module)) == L0GUARD_OK) {
+      finaliser.accepted_at = ++ledger.events;
+      say("added finaliser", index);
+      say("  of module", code.module);
+    } else {
+      require(!l0guard_alive(guard), "an open guard refuses a finaliser");
+      finaliser.cancelled = true;
+    }
+  });
+}
+
+void cancel(Actor &actor) {
+  const int pick = actor.random.below(kMostItems);
+  if (!ledger.finaliser_count) return;
+  Finaliser &finaliser = ledger.finalisers[pick % ledger.finaliser_count];
+  if (!finaliser.accepted_at) return;
+  say("cancels finaliser", pick % ledger.finaliser_count);
+  before_waiting(false);
+  // Until the answer comes, the ledger cannot know whether to expect it.
+  const int accepted_at = std::exchange(finaliser.accepted_at, 0);
+  ++users[finaliser.code.module];
+  const l0guard_status_t status =
+      l0guard_cancel_finaliser(ledger.guards[finaliser.guard].pointer, finalise, &finaliser);
+  --users[finaliser.code.module];
+  finaliser.accepted_at = accepted_at;
+  if (status == L0GUARD_OK) {
+    require(!finaliser.began && !finaliser.cancelled, "a cancel succeeds too late");
+    finaliser.cancelled = true;
+  } else if (status == L0GUARD_NOTHING_TO_DO && !me().in_callback() && !ledger.forked && !ledger.interrupted) {
+    require(finaliser.ended || !finaliser.began, "a cancel returns while its finaliser runs");
+    finaliser.over = true;
+  }
+}
+
+void drain(Actor &actor, l0guard_reason_t reason) {
+  Guard *guard = guard_of(actor);
+  if (!guard) return;
+  const bool by_exit = reason == L0GUARD_REASON_EXIT;
+  const Doing doing(true, by_exit);
+  say(by_exit ? "drains as at exit: guard" : "detaches guard", actor.guard);
+  before_waiting(by_exit);
+  me().triggered[actor.guard] = true;
+  const l0guard_status_t status = l0guard_drain(guard->pointer, reason, nullptr, nullptr);
+  require(status == L0GUARD_OK || timed_out(), "a drain reports a timeout that never was");
+  require(!l0guard_alive(guard->pointer), "a guard is open after its drain");
+  if (status != L0GUARD_OK || me().in_callback()) return;
+  judge_drain_is_over(actor.guard);
+  require(!l0guard_enter(guard->pointer), "a drained guard admits a section");
+}
+
+void detach(Actor &actor) { drain(actor, L0GUARD_REASON_DETACH); }
+void exit_interpreter(Actor &actor) { drain(actor, L0GUARD_REASON_EXIT); }
+
+void toggle(Name name) {
+  if (process.exit_began || users[name] || me().running[name]) return;
+  const Doing doing(true);
+  ++users[name];
+  if (std::exchange(program_holds[name], false)) {
+    say("unloads module", name);
+    before_waiting(true);
+    // A plug-in's drain may drop the last reference to the loader.
+    if (name == kLoader || !program_holds[kLoader]) trigger_all();
+    unload(name);
+  } else if (!me().in_callback()) {
+    say("loads module", name);
+    load(name);
+    program_holds[name] = true;
+  }
+  --users[name];
+}
+
+void toggle_plugin(Actor &actor) { toggle(actor.random.one_in(2) ? kPluginA : kPluginB); }
+void toggle_loader(Actor &) { toggle(kLoader); }
+
+void attach(Actor &actor) {
+  // An exit that gives no warning cannot be told from the program's life.
+  if (ledger.guard_count == kGuards || process.exit_unwarned || !program_holds[kLoader] || ledger.torn_down) return;
+  Guard &guard = ledger.guards[actor.guard = ledger.guard_count++];
+  const int policy = actor.random.one_in(4) ? L0GUARD_POLICY_HOLD : L0GUARD_POLICY_WATCH;
+  const l0guard_options_t options = {sizeof options, nullptr, policy, kTimeoutMs};
+  l0guard_t *pointer = nullptr;
+  guard.instance = process.modules[kLoader].instance;
+  ++users[kLoader], ++attaching;
+  l0guard_attach(&options, &pointer);
+  --users[kLoader], --attaching;
+  say("attached guard", actor.guard);
+  if (!process.exit_unwarned) guard.pointer = pointer;
+}
+
+void rearm(Actor &actor) {
+  if (guard_of(actor)) l0guard_rearm(guard_of(actor)->pointer);
+}
+
+void read_counts(Actor &actor) {
+  if (!guard_of(actor)) return;
+  const uint64_t at_least = guard_of(actor)->counted;
+  l0guard_counts_t counts = {};
+  counts.size = sizeof counts;
+  l0guard_get_counts(guard_of(actor)->pointer, L0GUARD_KIND_ALL, &counts);
+  if (ledger.cut_short) return;
+  require(counts.destroyed >= at_least && counts.destroyed <= guard_of(actor)->destroyed, "a count jumps");
+  guard_of(actor)->counted = counts.destroyed;
+}
+
+void change_guard(Actor &actor) {
+  actor.guard = actor.random.below(kGuards) % (ledger.guard_count + !ledger.guard_count);
+}
+
+void exit_here() {
+  if (exiting_thread >= 0 && (exiting_thread != self() || !me().finalising)) return;
+  say("exits");
+  exiting_thread = self();
+  before_waiting(true);
+  if (me().is_inside()) ledger.may_time_out = true;
+  if (me().in_callback() || !kLikeLinux) ledger.cut_short = true;
+  trigger_all();
+  const Doing doing(true, true);
+  exit_process();
+}
+
+void exit_now(Actor &) { exit_here(); }
+
+void exit_in_a_signal_handler() {
+  if (exiting_thread >= 0 || self() == kThreads || ledger.forked) return;
+  say("is interrupted");
+  ledger.interrupted = ledger.cut_short = ledger.may_time_out = true;
+  for (Guard &guard : ledger.guards) guard.pressed_from_within = true;
+  mutexes_held[self()] = 0;
+  exit_here();
+}
+
+void fork_now(Actor &) {
+  if (!kLikeLinux || process.exit_began) return;
+  say("forks, and is the child");
+  ledger.forked = ledger.cut_short = true;
+  for (int i = 0; i < ledger.handle_count; ++i) ledger.handles[i].forbidden = true;
+  for (int i = 0; i < ledger.finaliser_count; ++i) ledger.finalisers[i].over = true;
+  fork_process();
+}
+
+void tear_down(Actor &) {
+  say("tears the driver down");
+  ledger.torn_down = true;
+}
+
+void load_driver(Actor &) {
+  if (!kLikeLinux || process.exit_began || !program_holds[kLoader] || users[kLoader]) return;
+  ++users[kLoader];
+  say("loads another driver");
+  ledger.late_driver = true;
+  load_another_driver();
+  --users[kLoader];
+}
+
+void stall(Actor &actor) {
+  say("stalls");
+  ledger.may_time_out = true;
+  const uint64_t until = clock() + kTimeoutMs * kMillisecond * (actor.random.one_in(2) ? 3 : 9) / 2;
+  while (clock() < until) pause(true);
+}
+
+struct Action {
+  void (*perform)(Actor &);
+  int weight;
+  bool in_setup;
+};
+
+constexpr Action kActions[] = {{section, 12, false},
+                               {drop_in, 6, true},
+                               {own, 8, true},
+                               {borrow, 2, true},
+                               {release_some, 6, false},
+                               {abandon, 1, false},
+                               {add_finaliser, 8, true},
+                               {cancel, 5, false},
+                               {detach, 8, false},
+                               {toggle_plugin, 6, false},
+                               {toggle_loader, 4, false},
+                               {attach, 1, true},
+                               {rearm, 1, true},
+                               {read_counts, 2, false},
+                               {change_guard, 2, true},
+                               {exit_interpreter, 1, false},
+                               {exit_now, 3, false},
+                               {fork_now, 1, false},
+                               {tear_down, 1, false},
+                               {load_driver, 1, false},
+                               {stall, 2, false}};
+
+// Each program has only some of the actions, so that those meet each other often.
+int weights[std::size(kActions)];
+int total_weight;
+
+const Action &choose(Random &random) {
+  int pick = random.below(total_weight);
+  size_t index = 0;
+  while ((pick -= weights[index]) >= 0) ++index;
+  return kActions[index];
+}
+
+void act(Actor &actor, int times) {
+  for (; times > 0 && !process.gone && actor.depth < 6; --times) {
+    Actor one = {Random(actor.random.next()), actor.guard, actor.depth};
+    step();
+    choose(one.random).perform(one);
+    actor.guard = one.guard;
+  }
+}
+
+void work() {
+  Actor actor = {Random(program_seed * 8 + static_cast<uint64_t>(self())), 0, 0};
+  act(actor, 1 + actor.random.below(4));
+}
+
+}  // namespace
+
+l0guard::platform::Function loader_function(const char *name) {
+  using l0guard::platform::Function;
+  const auto is = [name](const char *wanted) { return std::strcmp(name, wanted) == 0; };
+  if (is("zeEventDestroy") || is("zelTracerDestroy")) return reinterpret_cast<Function>(destroy);
+  if (is("zeMemFree")) return reinterpret_cast<Function>(free_memory);
+  if (is("zelTracerSetEnabled")) return reinterpret_cast<Function>(switch_tracer);
+  if (is("zeInit") || is("zeDriverGet") || is("zelSetDriverTeardown")) return reinterpret_cast<Function>(get_driver);
+  if (is("zelLoaderGetVersions")) return reinterpret_cast<Function>(list_components);
+  return is("zelCheckIsLoaderInTearDown") && loader_reports_teardown ? reinterpret_cast<Function>(in_teardown)
+                                                                     : nullptr;
+}
+
+void choose_program(uint64_t seed) { program_seed = seed; }
+
+void run_program() {
+  Actor actor = {Random(program_seed * 8 + 7), 0, 0};
+  Random &random = actor.random;
+  for (size_t i = 0; i < std::size(kActions); ++i) {
+    const bool is_rare = kActions[i].weight < 3;
+    total_weight += weights[i] = i == 0 || random.below(3) > is_rare ? kActions[i].weight * (1 + is_rare) : 0;
+  }
+  process.can_hook = !random.one_in(16);
+  process.has_heavy_fence = !random.one_in(4);
+  loader_reports_teardown = !random.one_in(4);
+
+  if (!random.one_in(6)) begin_main();
+  for (const Name name : {kLoader, kPluginA, kPluginB}) toggle(name);
+  attach(actor);
+  for (int tries = 0; tries < 12; ++tries) {
+    const Action &action = kActions[random.below(std::size(kActions))];
+    if (action.in_setup) (action.weight > 2 || random.one_in(3) ? action.perform : own)(actor);
+  }
+  begin_main();
+
+  const int workers = 1 + random.below(kThreads - 1);
+  for (int i = 0; i < workers; ++i) {
+    start_thread([] {
+      work();
+      if (ledger.forked) exit_here();
+      return_from_thread();
+    });
+  }
+  if (random.one_in(10)) interrupt_later(exit_in_a_signal_handler);
+  work();
+  if (random.one_in(2)) {
+    for (int i = 1; i <= workers; ++i) wait_until([i] { return has_ended(i) || process.gone; });
+  }
+  exit_here();
+}
+
+}  // namespace sim
