@@ -1,4 +1,4 @@
-// One destroy into an empty driver, behind each kind of check; and spans.
+// One destroy into an empty driver, behind each kind of check.
 #include <dlfcn.h>
 #include <l0guard/ze.h>
 
@@ -50,22 +50,6 @@ void behind_liburcu(long times) {
   urcu_memb_unregister_thread();
 }
 
-void time_spans(int threads) {
-  l0guard::Run run("spans.json");
-  l0guard::Run unwritten("/dev/null");
-  const auto spans_in = [](l0guard_run_t *target) {
-    return [target](long times) {
-      const l0guard::Adopt adopt(target);
-      for (long i = 0; i < times; ++i) const l0guard::Span span("zeEventDestroy");
-    };
-  };
-  compare({entrant("two clock reads", [] { l0guard_now(), l0guard_now(); }),
-           {"span, profiling on", spans_in(run)},
-           {"span, written to /dev/null", spans_in(unwritten)}},
-          threads, 100000, 61);
-  require(run.end() == L0GUARD_OK && run.dropped() == 0, "every span was written");
-}
-
 }  // namespace
 
 int main() {
@@ -76,11 +60,9 @@ int main() {
              entrant("unguarded", [] { zeEventDestroy(event); }),
              entrant("l0guard section", behind_section),
              {"liburcu", behind_liburcu},
-             entrant("std::shared_mutex", behind_shared_mutex),
-             entrant("span, profiling off", [] { const l0guard::Span span("zeEventDestroy"); })},
+             entrant("std::shared_mutex", behind_shared_mutex)},
             threads, 100000, 501);
     compare({entrant("module check", behind_module_check)}, threads, 50000, 9);
-    time_spans(threads);
   }
   const l0guard_counts_t counts = l0guard::Guard(guard).counts();
   require(counts.destroyed > 0 && counts.skipped + counts.failed == 0, "every drop-in reached the driver");

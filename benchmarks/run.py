@@ -1,6 +1,7 @@
 """Builds the benchmarks against the installed package, runs them, and prints the tables of docs/figures.md."""
 
 import argparse
+import resource
 import shlex
 import statistics
 import subprocess
@@ -15,9 +16,12 @@ HERE = Path(__file__).resolve().parent
 Figures = dict[tuple[str, int], float]
 
 
+def flags() -> list[str]:
+    return shlex.split(subprocess.check_output([sys.executable, "-m", "l0guard", "flags"], text=True))
+
+
 def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
-    flags = shlex.split(subprocess.check_output([sys.executable, "-m", "l0guard", "flags"], text=True))
-    link = [*flags, str(rig.loader), f"-Wl,-rpath,{rig.loader.parent}", "-pthread", "-ldl", *libraries]
+    link = [*flags(), str(rig.loader), f"-Wl,-rpath,{rig.loader.parent}", "-pthread", "-ldl", *libraries]
     link.append("-Wl,--allow-shlib-undefined")  # the loader may need a newer libstdc++ than the compiler's
     # Aligned loops, so that where each happens to lie does not decide a difference of a few cycles.
     options = ["-std=c++17", "-O2", "-falign-loops=64", "-falign-functions=64"]
@@ -67,9 +71,6 @@ def calls(rig: Rig, folder: Path) -> None:
         "module check",
     ]
     against(f"A destroy through {rig}", figures, ["unguarded", *checks], checks[0])
-    against("A span with profiling off", figures, ["l0guard drop-in", "span, profiling off"], "l0guard drop-in")
-    spans = ["two clock reads", "span, profiling on", "span, written to /dev/null"]
-    against("A span with profiling on", figures, spans, spans[0])
 
 
 def driver(rig: Rig, folder: Path) -> None:
@@ -98,8 +99,32 @@ def owned(rig: Rig, folder: Path) -> None:
     table("Owned handles", ["for each handle", "of 100,000", "of 1,000,000", "ratio of totals"], rows)
 
 
+def scaling(_: Rig, folder: Path) -> None:
+    rig = rig_for("mock")
+    # Neither links the loader, which is to be unloaded.
+    for output, options in {"scaling": [], "plugin.so": ["-shared", "-fPIC", "-DPLUGIN"]}.items():
+        subprocess.run(
+            ["c++", "-std=c++17", "-O2", *options, HERE / "scaling.cpp", "-o", folder / output, *flags()], check=True
+        )
+
+    def cost(work: str, times: int) -> tuple[float, float]:
+        def seconds() -> float:
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+        before = seconds()
+        figures = measure(rig, folder, folder / "scaling", work, str(times), rig.loader, folder / "plugin.so")
+        return seconds() - before, figures["bytes", 0] / times
+
+    rows = []
+    sizes = {"rounds": 2000, "attaches": 2000, "loads": 2000, "plug-ins": 2000}
+    for work, times in {**sizes, "finalisers": 20_000, "cancels": 20_000, "rearms": 20_000}.items():
+        (small, _bytes), (large, kept) = (min(cost(work, n) for _ in range(3)) for n in (times, 10 * times))
+        rows.append([work, f"{times:,}", f"{small * 1000:.0f}", f"{large / small:.1f}", f"{kept:.0f}"])
+    table("Ten times the work", ["", "times", "CPU, ms", "ratio at ten times", "bytes kept by each"], rows)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, driver, close, owned)}
+    parts = {part.__name__: part for part in (calls, driver, close, owned, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loader", help="a real loader that has zelCheckIsLoaderInTearDown (1.21.9 or later)")
     parser.add_argument("--only", choices=parts)

@@ -1,5 +1,5 @@
 # libl0guard, shared and static.
-set(l0guard_folders gate guard log platform platform/${L0GUARD_OS})
+set(l0guard_folders gate guard guard/api log platform platform/${L0GUARD_OS})
 if(L0GUARD_PROFILE)
   list(APPEND l0guard_folders profile)
 endif()

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     skipped: int
     failed: int
     owned: int
-    """Still waiting for a close or the drain."""
+    """Still waiting for a release or the drain."""
     skipped_by: dict[str, int]
     """The skips by reason."""
 
@@ -43,6 +43,11 @@ class State(NamedTuple):
     asymmetric_fence: bool
     drained: bool
     timed_out: bool
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        """The triggers that are armed. The field `signals` is another name for them."""
+        return self.signals
 
 
 def attach(
@@ -66,18 +71,17 @@ def attach(
     return Guard(_native.attach(path, policy == "hold", milliseconds(timeout)))
 
 
-def _value(kind: Kind, size: int | None, free_policy: int | None, enable: bool | None = None) -> int:
-    """The one argument besides the handle and the context that the kind's function takes."""
-    given = {"RANGE": ("size", size), "DESCRIPTOR": ("free_policy", free_policy), "SWITCH": ("enable", enable)}
-    for shape, (name, value) in given.items():
-        if value is not None and shape != kind.shape:
+def _value(kind: Kind, **given: int | None) -> int:
+    """The one number besides the handle and the context that the kind's function takes."""
+    wanted = {"RANGE": "size", "DESCRIPTOR": "free_policy", "SWITCH": "enable", "FLAG": "synchronous"}.get(kind.shape)
+    for name, value in given.items():
+        if value is not None and name != wanted:
             raise TypeError(f"{kind.function or 'a custom kind'} takes no {name}")
-    if kind.shape not in given:
+    if wanted is None:
         return 0
-    name, value = given[kind.shape]
-    if value is None and kind.shape != "DESCRIPTOR":
-        raise TypeError(f"{kind.function} needs {name}")
-    return unsigned(value or 0, name, 64 if kind.shape == "RANGE" else 32)
+    if given[wanted] is None and kind.shape != "DESCRIPTOR":
+        raise TypeError(f"{kind.function} needs {wanted}")
+    return unsigned(given[wanted] or 0, wanted, 64 if kind.shape == "RANGE" else 32)
 
 
 class Guard:
@@ -119,19 +123,21 @@ class Guard:
     def destroy(
         self,
         kind: str,
-        handle: Handle | bytes | ctypes.Structure,
+        handle: Handle | bytes | ctypes.Structure = None,
         *,
         context: Handle = None,
         size: int | None = None,
         free_policy: int | None = None,
         enable: bool | None = None,
+        synchronous: bool | None = None,
     ) -> str:
         """Calls the kind's function on a handle that is not owned. Returns "destroyed" or "skipped".
 
-        Raises `DriverError` if the call fails. An IPC handle is given as its 64 bytes.
+        Raises `DriverError` if the call fails. An IPC handle is given as its 64 bytes. For
+        "metric_membership", `context` is the group. "active_metric_groups" deactivates all of a device's.
         """
         row = kind_named(kind)
-        value = _value(row, size, free_policy, enable)
+        value = _value(row, size=size, free_policy=free_policy, enable=enable, synchronous=synchronous)
         if row.shape == "IPC":
             import ctypes
 
@@ -152,7 +158,7 @@ class Guard:
         free_policy: int | None = None,
         release: Callable[[int], int | None] | None = None,
     ) -> Owned:
-        """Gives a handle to the guard, which destroys it on `close`, on collection or in the drain.
+        """Gives a handle to the guard, which destroys it on `release`, on collection or in the drain.
 
         `release` replaces the kind's function: it takes the handle, and returns a `ze_result_t` or None.
         On a closed guard the handle is counted as skipped. After an exception it is still the caller's.
@@ -162,7 +168,7 @@ class Guard:
             raise TypeError(f"parent must come from own() or borrow(), not be {type(parent).__name__}")
         if release is None and not row.function:
             raise TypeError("the kind 'custom' needs release")
-        value = 0 if release or row.role == "ACTION" else _value(row, size, free_policy)
+        value = 0 if release or row.role == "ACTION" else _value(row, size=size, free_policy=free_policy)
         function = None if release is None else release_function(release)
         return _native.own(
             self._native, row.number, address_of(handle), parent, address_of(context, "a context"), value, function

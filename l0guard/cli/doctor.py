@@ -38,6 +38,8 @@ def advice(level_zero: dict[str, Any], opencl: dict[str, Any] | None) -> list[st
 
 def examine() -> dict[str, Any]:
     level_zero = probe(LOADER_NAME, os.environ)
+    if guard := level_zero.get("guard"):
+        guard["triggers"] = guard["signals"]  # both names are in the JSON
     opencl = probe(None, os.environ) if find_spec("pyopencl") else None
     return {
         "l0guard": __version__,
@@ -71,7 +73,7 @@ def _print_level_zero(facts: dict[str, Any], simulated: bool) -> None:
             _line("", _describe(device, simulated))
     if guard := facts.get("guard"):
         fence = "asymmetric" if guard["asymmetric_fence"] else "ordinary"
-        _line("Guard", f"policy {guard['policy']}; signals {', '.join(guard['signals'])}; {fence} fences")
+        _line("Guard", f"policy {guard['policy']}; triggers {', '.join(guard['triggers'])}; {fence} fences")
     if "error" in facts:
         _line("Problem", facts["error"])
 

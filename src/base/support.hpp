@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "platform/platform.hpp"
@@ -34,6 +35,43 @@ void push(std::atomic<T *> &head, T *item) {
 template <class T>
 bool is_whole(const T *value) {
   return value && value->size >= sizeof(T);
+}
+
+// What follows in a chain that is read without a lock. It is made if there is none; null if memory is short.
+template <class T>
+T *next_or_new(std::atomic<T *> &link) {
+  T *next = link.load();
+  T *made = next ? nullptr : make<T>();
+  if (made && link.compare_exchange_strong(next, made)) return made;
+  std::free(made);
+  return next;
+}
+
+// A caller's struct begins with its size. That may be smaller than ours, or larger, if the caller was compiled against
+// another version.
+template <class T>
+bool is_sized(const T *value) {
+  return value && value->size >= sizeof value->size;
+}
+
+// Copies each of the fields that `given` has, if it is not null. False if its size is not set.
+template <class T, class... Field>
+bool read_sized(const T *given, T &ours, Field T::*...fields) {
+  if (!is_sized(given)) return !given;
+  const auto read = [&](auto &field) {
+    const auto offset = static_cast<size_t>(reinterpret_cast<char *>(&field) - reinterpret_cast<char *>(&ours));
+    if (offset + sizeof field <= given->size) {
+      std::memcpy(&field, reinterpret_cast<const char *>(given) + offset, sizeof field);
+    }
+  };
+  (read(ours.*fields), ...);
+  return true;
+}
+
+template <class T>
+void write_sized(T ours, T &theirs) {
+  ours.size = theirs.size;
+  std::memcpy(&theirs, &ours, ours.size < sizeof ours ? ours.size : sizeof ours);
 }
 
 // One bound for a series of waits.

@@ -11,7 +11,7 @@ struct l0guard_gate {
 namespace {
 
 // Gates are never freed. The list tells leak checkers so.
-std::atomic<l0guard_gate *> gates;
+std::atomic<l0guard_gate *> gates{nullptr};
 
 }  // namespace
 
@@ -25,8 +25,8 @@ l0guard_status_t l0guard_gate_create(l0guard_gate_t **gate) {
 
 l0guard_status_t l0guard_gate_try_enter(l0guard_gate_t *gate) {
   if (!gate) return L0GUARD_INVALID_ARGUMENT;
-  Slot *slot = own_slot();
-  return slot ? gate->gate.enter(*slot, Gate::By::kSection) : L0GUARD_NO_MEMORY;
+  Slot *slot = find_slot();
+  return slot && gate->gate.begin_section_quickly(*slot) ? L0GUARD_OK : gate->gate.enter(By::kSection, slot);
 }
 
 int l0guard_gate_enter(l0guard_gate_t *gate) { return l0guard_gate_try_enter(gate) == L0GUARD_OK; }
@@ -34,7 +34,7 @@ int l0guard_gate_enter(l0guard_gate_t *gate) { return l0guard_gate_try_enter(gat
 l0guard_status_t l0guard_gate_leave(l0guard_gate_t *gate) {
   if (!gate) return L0GUARD_INVALID_ARGUMENT;
   Slot *slot = find_slot();
-  return slot ? gate->gate.leave(*slot, Gate::By::kSection) : L0GUARD_NOT_ENTERED;
+  return slot ? gate->gate.leave(By::kSection, *slot) : L0GUARD_NOT_ENTERED;
 }
 
 int l0guard_gate_alive(l0guard_gate_t *gate) { return gate && gate->gate.is_open(); }

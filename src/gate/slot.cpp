@@ -11,9 +11,11 @@ void vacate(void *argument) {
     entry.gate.store(nullptr, kRelease);
   }
   slot.calling.store(nullptr, kRelease);
+  slot.section.store(nullptr, kRelease);
   slot.parked.store(nullptr, kRelease);
   slot.locking.store(nullptr, kRelaxed);
-  slot.depth = slot.used = slot.signals = 0;
+  slot.depth = slot.used = slot.triggers = 0;
+  slot.watched_for_exit = false;
   slot.recorder = nullptr;
   choose_quick_path(slot);
   slot.run = nullptr;
@@ -21,16 +23,12 @@ void vacate(void *argument) {
   slot.key.store(0, kRelease);
 }
 
-void lock_watch(Slot &slot) {
-  while (slot.busy.exchange(true, kAcquire)) platform::yield();
-}
-
 // The slot's key is already this thread's.
 Slot *start_watching(Slot &slot) {
   if constexpr (!platform::kThreadEndIsCalled) {
     // No thread can end, or be waited for, from here on; and a killed one may have left `busy` set.
     if (platform::process_detaching()) return &slot;
-    lock_watch(slot);
+    while (slot.busy.exchange(true, kAcquire)) platform::yield();
   }
   const bool watched = slot.watched = platform::watch_thread(slot.watch, vacate, &slot);
   slot.busy.store(false, kRelease);
@@ -40,6 +38,7 @@ Slot *start_watching(Slot &slot) {
 }
 
 void in_forked_child() {
+  fork_count.fetch_add(1);
   const uintptr_t self = platform::thread_key();
   for_each_slot([self](Slot &slot) {
     const uintptr_t key = slot.key.load();
@@ -51,7 +50,8 @@ constexpr platform::Listener kListener = {in_forked_child, nullptr, nullptr};
 
 }  // namespace
 
-Slot slots[kChains];
+Slot slots[kChains] = {};
+std::atomic<uint32_t> fork_count{0};
 
 void watch_forks_for_slots() { platform::listen(kListener); }
 
@@ -70,22 +70,12 @@ void reap(Slot &slot) {
 
 Slot *claim_slot() {
   const uintptr_t key = platform::thread_key();
-  for (Slot *slot = chain_of(key);;) {
+  for (Slot *slot = chain_of(key); slot; slot = next_or_new(slot->chain)) {
     reap(*slot);
     uintptr_t vacant = 0;
     if (slot->key.compare_exchange_strong(vacant, key)) return start_watching(*slot);
-    Slot *next = slot->chain.load();
-    if (!next) {
-      Slot *added = make<Slot>();
-      if (!added) return nullptr;
-      if (slot->chain.compare_exchange_strong(next, added)) {
-        next = added;
-      } else {
-        std::free(added);
-      }
-    }
-    slot = next;
   }
+  return nullptr;
 }
 
 }  // namespace l0guard::core

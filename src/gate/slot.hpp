@@ -7,42 +7,51 @@ namespace l0guard::core {
 
 class Gate;
 struct Recorder;
+struct Slot;
 struct Tally;
 
 // One gate that a thread is inside. It keeps its place until the outermost leave, so a closer's scan
 // cannot miss a thread that nests.
 struct Entry {
-  std::atomic<const Gate *> gate;
-  uint32_t sections;  // entered by the client
-  uint32_t passes;    // entered by the library, for one call
+  std::atomic<const Gate *> gate{nullptr};
+  uint32_t sections = 0;  // entered by the client
+  uint32_t passes = 0;    // entered by the library, for one call
 };
 
-// Only the thread whose slot it is writes to it. Others read the atomics.
-struct Slot {
+// Only the thread whose slot it is writes to it. Others read the atomics. Every member has an initialiser, so that the
+// static slots need no constructor: a client's may run first.
+struct SlotFields {
   static constexpr uint32_t kEntries = L0GUARD_MAX_DEPTH + 8;
 
-  std::atomic<uintptr_t> key;  // the thread's; 0 if the slot is free
-  std::atomic<Slot *> chain;   // the next slot with the same hash
-  char apart[64];              // other threads' lookups read the above, so keep it from the writes below
+  std::atomic<uintptr_t> key{0};       // the thread's; 0 if the slot is free
+  std::atomic<Slot *> chain{nullptr};  // the next slot with the same hash
+  char apart[64] = {};                 // other threads' lookups read the above, so keep it from the writes below
 
-  std::atomic<const Gate *> calling;  // a quicker entry, for one library call at a time
-  Recorder *recorder;                 // the thread's run, if that is profiled
-  const l0guard_t *tally_guard;       // the guard that this thread last counted for
-  Tally *tally;
-  uintptr_t quick_for;  // see choose_quick_path
-  l0guard_run_t *run;
-  const l0guard_run_t *buffer_run;  // the run that this thread last wrote to
-  void *buffer;
+  std::atomic<const Gate *> calling{nullptr};  // a quicker entry, for one library call at a time
+  std::atomic<const Gate *> section{nullptr};  // and one for a section that began as the only one
+  uintptr_t depth = 0;                         // the other open sections
+  uintptr_t quick_for = 0;                     // see choose_quick_path
+  Tally *tally = nullptr;
+  const l0guard_t *tally_guard = nullptr;  // the guard that this thread last counted for
+  Recorder *recorder = nullptr;            // the thread's run, if that is profiled
+  l0guard_run_t *run = nullptr;
+  const l0guard_run_t *buffer_run = nullptr;  // the run that this thread last wrote to
+  void *buffer = nullptr;
 
-  std::atomic<const Gate *> parked;        // the thread is itself waiting for this gate's drain
-  std::atomic<const l0guard_t *> locking;  // the thread has this guard's lock, or is taking it
-  uint32_t depth;                          // open sections
-  uint32_t used;                           // entries from this index on are free
-  uint32_t signals;                        // nested exits and unloads that the thread is handling
-  std::atomic<bool> busy;                  // with `watch`: held by whoever asks whether the thread has ended
-  bool watched;
-  platform::ThreadWatch watch;
-  Entry entries[kEntries];
+  std::atomic<const Gate *> parked{nullptr};        // the thread is a trigger that waits for this gate's keeper
+  std::atomic<const l0guard_t *> locking{nullptr};  // the thread has this guard's lock, or is taking it
+  uint32_t used = 0;                                // entries from this index on are free
+  uint32_t triggers = 0;                            // nested exits and unloads that the thread is handling
+  std::atomic<bool> busy{false};                    // with `watch`: held by whoever asks whether the thread has ended
+  bool watched = false;
+  bool watched_for_exit = false;
+  platform::ThreadWatch watch = {};
+  Entry entries[kEntries] = {};
+};
+
+// A power of two in size, so that finding one takes no multiplication.
+struct Slot : SlotFields {
+  char padding[1024 - sizeof(SlotFields)] = {};
 };
 
 // A destroy may take the quick path if its thread has that guard's tally at hand and no run to mark. This
@@ -85,6 +94,9 @@ void reap(Slot &slot);
 
 // In a forked child, frees the slots of the threads that did not come along.
 void watch_forks_for_slots();
+
+// How many forks lie between this process and the one that loaded the library.
+extern std::atomic<uint32_t> fork_count;
 
 template <class Visit>
 void for_each_slot(Visit visit) {

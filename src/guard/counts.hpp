@@ -2,36 +2,54 @@
 #pragma once
 
 #include "gate/slot.hpp"
+#include "guard/kinds.hpp"
 
 namespace l0guard::core {
 
 // One slot's count of destroys. It has one writer, so it needs no read-modify-write.
 struct Tally {
+  struct Row {
+    HandleFunction quick;  // the kind's function, once the thread may call it by the quick path
+    std::atomic<uint64_t> destroyed;
+  };
+
   const Slot *slot;
   Tally *next;
-  std::atomic<uint64_t> destroyed[L0GUARD_KIND_COUNT];
+  Row rows[L0GUARD_KIND_COUNT];
   char apart[64];  // from the next thread's tally
 };
 
-L0GUARD_INLINE void add_alone(std::atomic<uint64_t> &count, int amount) {
-  count.store(count.load(kRelaxed) + static_cast<uint64_t>(amount), kRelaxed);
+template <class Number>
+L0GUARD_INLINE void add_alone(std::atomic<Number> &count, int amount) {
+  count.store(count.load(kRelaxed) + static_cast<Number>(amount), kRelaxed);
 }
 
-// Skips and failures are rare, and may come where nothing can be allocated, so all threads share these.
-struct Counts {
-  std::atomic<Tally *> tallies;
-  std::atomic<uint64_t> destroyed[L0GUARD_KIND_COUNT];  // by threads that could get no tally
-  std::atomic<uint64_t> failed[L0GUARD_KIND_COUNT];
-  std::atomic<uint64_t> skipped[L0GUARD_KIND_COUNT][L0GUARD_REASON_COUNT];
-  std::atomic<uint64_t> owned[L0GUARD_KIND_COUNT];  // written under the guard's lock
+// A handle's fate is the reason for its skip, or one of these.
+constexpr int kDestroyed = L0GUARD_REASON_NONE;
+constexpr int kFailed = L0GUARD_REASON_COUNT;
+
+// The counts that all threads share, with no lock. Few pairs of a kind and a fate ever occur, so each gets a cell only
+// then. That keeps a spent guard small.
+class Fates {
+ public:
+  // The pair now has a cell, unless memory is short.
+  bool reserve(l0guard_kind_t kind, int fate) { return cell_of(kind, fate) != nullptr; }
+  void add(l0guard_kind_t kind, int fate, uint64_t amount);
+  // Adds those of a kind, or of all, to `sum`.
+  void read(l0guard_kind_t kind, l0guard_counts_t &sum) const;
+
+ private:
+  using Cell = std::atomic<uint64_t>;  // 0, or a count above a key of 16 bits
+  struct Block {
+    Cell cells[15];
+    std::atomic<Block *> next;
+  };
+
+  Cell *cell_of(l0guard_kind_t kind, int fate);
+
+  Block first_;
+  // What found no cell: destroyed, failed and skipped, of no particular kind.
+  std::atomic<uint64_t> unsorted_[3];
 };
-
-// Each also marks this thread's run.
-void count_destroyed(l0guard_t &guard, Slot &slot, l0guard_kind_t kind);
-void count_failed(l0guard_t &guard, l0guard_kind_t kind, uint32_t result);
-void count_skipped(l0guard_t &guard, l0guard_kind_t kind, l0guard_reason_t reason);
-
-// Logs the guard's one summary line, unless that is done.
-void summarise(l0guard_t &guard);
 
 }  // namespace l0guard::core

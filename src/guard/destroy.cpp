@@ -1,9 +1,57 @@
 #include "guard/destroy.hpp"
 
+#include <cstdio>
+
+#include "gate/recorder.hpp"
+
 using namespace l0guard;
 using namespace l0guard::core;
 
+namespace {
+
+void mark_run(const char *category, l0guard_kind_t kind, const char *detail) {
+  const Slot *slot = find_slot();
+  if (!slot || !slot->recorder) return;
+  const char *name = kind == L0GUARD_KIND_CUSTOM ? kKinds[kind].name : kKinds[kind].function;
+  slot->recorder->mark(*slot->recorder, category, name, detail);
+}
+
+void count_destroyed(Guard &guard, Slot &slot, l0guard_kind_t kind) {
+  if (slot.tally_guard != &guard) {
+    slot.tally = find_or_add(guard.tallies, slot);
+    slot.tally_guard = slot.tally ? &guard : nullptr;
+    choose_quick_path(slot);
+  }
+  if (slot.tally) {
+    Tally::Row &row = slot.tally->rows[kind];
+    add_alone(row.destroyed, 1);
+    if (kKinds[kind].shape == Shape::kHANDLE) {
+      row.quick = reinterpret_cast<HandleFunction>(guard.loader.load(kRelaxed)->function_of(kind));
+    }
+  } else {
+    guard.fates.add(kind, kDestroyed, 1);
+  }
+  if (slot.recorder) mark_run("destroyed", kind, kKinds[kind].name);
+}
+
+bool is_torn_down(Guard &guard, bool (Loader::*ask)() const) {
+  // After the seal, as when a call itself unloaded the loader, there may be no loader to ask.
+  if (!guard.state.is_sealed() && (guard.loader.load(kRelaxed)->*ask)()) {
+    guard.state.seal_for(L0GUARD_REASON_TEARDOWN, Mark::kTornDown);
+  }
+  return guard.state.has(Mark::kTornDown);
+}
+
+}  // namespace
+
 namespace l0guard::core {
+
+bool notice_teardown(Guard &guard) { return is_torn_down(guard, &Loader::reports_teardown); }
+
+l0guard_reason_t refusal_reason(const Guard &guard, const GuardPass &pass) {
+  if (pass.status() != L0GUARD_CLOSED) return L0GUARD_REASON_NO_MEMORY;
+  return guard.state.has(Mark::kTornDown) ? l0guard_reason_t{L0GUARD_REASON_TEARDOWN} : guard.state.reason();
+}
 
 l0guard_outcome_t skip_outcome(l0guard_kind_t kind) {
   // A tracer that was not destroyed may still call back, so its owner must not be told that it is gone.
@@ -11,7 +59,8 @@ l0guard_outcome_t skip_outcome(l0guard_kind_t kind) {
 }
 
 l0guard_outcome_t skip(Guard &guard, l0guard_kind_t kind, l0guard_reason_t reason) {
-  count_skipped(guard, kind, reason);
+  guard.fates.add(kind, reason, 1);
+  mark_run("skipped", kind, l0guard_reason_name(reason));
   return skip_outcome(kind);
 }
 
@@ -31,29 +80,32 @@ l0guard_outcome_t refusal_outcome(l0guard_status_t status) {
   }
 }
 
-l0guard_status_t check_arguments(const Kind &kind, const l0guard_arguments_t &arguments) {
-  if (kind.needs_context() && !arguments.context) return L0GUARD_NO_CONTEXT;
-  return kind.shape == Shape::kDESCRIPTOR && !arguments.descriptor ? L0GUARD_INVALID_ARGUMENT : L0GUARD_OK;
-}
-
 l0guard_outcome_t count_result(Guard &guard, Slot &slot, l0guard_kind_t kind, uint32_t result) {
   if (result == kZeSuccess) {
-    if (kKinds[kind].shape != Shape::kSWITCH) count_destroyed(guard, slot, kind);
+    if (kKinds[kind].gives_back()) count_destroyed(guard, slot, kind);
     return {L0GUARD_OK, result};
   }
-  // A live loader also answers UNINITIALIZED, for a function that the driver lacks. After the seal, as
-  // when the call itself unloaded the loader, there may be no loader to ask.
-  if (result == kZeUninitialized && !guard.gate.is_sealed() && guard.loader.in_teardown()) {
-    guard.close(L0GUARD_REASON_TEARDOWN);
+  if (result == kZeUninitialized && is_torn_down(guard, &Loader::refuses_everything)) {
     return skip(guard, kind, L0GUARD_REASON_TEARDOWN);
   }
-  count_failed(guard, kind, result);
+  guard.fates.add(kind, kFailed, 1);
+  guard.last_failure.store(result, kRelaxed);
+  char detail[16];
+  std::snprintf(detail, sizeof detail, "0x%x", result);
+  mark_run("failed", kind, detail);
   return {L0GUARD_FAILED, result};
 }
 
 }  // namespace l0guard::core
 
 namespace {
+
+l0guard_status_t check_arguments(const Kind &kind, const void *handle, const l0guard_arguments_t &arguments) {
+  if (!handle && kind.shape != Shape::kNONE) return L0GUARD_NULL_HANDLE;
+  if (kind.needs_context() && !arguments.context) return L0GUARD_NO_CONTEXT;
+  const bool needs_descriptor = kind.shape == Shape::kDESCRIPTOR || (kind.shape == Shape::kLIST && arguments.value);
+  return needs_descriptor && !arguments.descriptor ? L0GUARD_INVALID_ARGUMENT : L0GUARD_OK;
+}
 
 // After a failed attach: what the client would have done without a guard.
 l0guard_outcome_t destroy_unguarded(const Kind &kind, const void *handle, const l0guard_arguments_t &arguments) {
@@ -64,35 +116,32 @@ l0guard_outcome_t destroy_unguarded(const Kind &kind, const void *handle, const 
     outcome.result = invoke(function, kind.shape, handle, arguments);
     outcome.status = outcome.result == kZeSuccess ? L0GUARD_OK : L0GUARD_FAILED;
   }
-  platform::close_module(module);
+  platform::drop_module(module);
   return outcome;
 }
 
 L0GUARD_NOINLINE l0guard_outcome_t destroy_slowly(Guard *guard, l0guard_kind_t kind, const void *handle,
                                                   const l0guard_arguments_t *given) {
   if (!is_kind(kind)) return refusal_outcome(L0GUARD_UNKNOWN_KIND);
-  if (!handle) return refusal_outcome(L0GUARD_NULL_HANDLE);
   const l0guard_arguments_t arguments = given ? *given : l0guard_arguments_t{};
-  if (const l0guard_status_t status = check_arguments(kKinds[kind], arguments)) return refusal_outcome(status);
+  if (const l0guard_status_t status = check_arguments(kKinds[kind], handle, arguments)) return refusal_outcome(status);
   if (!guard) return destroy_unguarded(kKinds[kind], handle, arguments);
 
-  const Visit visit(*guard);
-  if (!visit) return skip(*guard, kind, visit.refusal());
-  const platform::Function function = guard->loader.functions[kind];
+  const GuardPass pass(*guard);
+  if (!pass) return skip(*guard, kind, refusal_reason(*guard, pass));
+  const platform::Function function = guard->loader.load(kRelaxed)->function_of(kind);
   if (!function) return refusal_outcome(L0GUARD_UNSUPPORTED);
-  return count_result(*guard, visit.slot(), kind, invoke(function, kKinds[kind].shape, handle, arguments));
+  return count_result(*guard, pass.slot(), kind, invoke(function, kKinds[kind].shape, handle, arguments));
 }
 
-// The quick path keeps only the slot and the count across its call. The guard and the kind follow from
+// The quick path keeps only the slot and the row across its call. The guard and the kind follow from
 // them, at less cost than saving two more registers on every call.
-L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const std::atomic<uint64_t> *count,
-                                                       uint32_t result) {
-  static_assert(offsetof(Guard, gate) == 0);
+L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const Tally::Row *row, uint32_t result) {
+  static_assert(offsetof(Guard, state) == 0);
   Guard &guard = *reinterpret_cast<Guard *>(const_cast<Gate *>(slot.calling.load(kRelaxed)));
-  const Tally *tally = guard.counts.tallies.load();  // the slot's own pointer may have moved on during the call
+  const Tally *tally = guard.tallies.load();  // the slot's own pointer may have moved on during the call
   while (tally->slot != &slot) tally = tally->next;
-  const auto kind = static_cast<l0guard_kind_t>(count - tally->destroyed);
-  const l0guard_outcome_t outcome = count_result(guard, slot, kind, result);
+  const l0guard_outcome_t outcome = count_result(guard, slot, static_cast<l0guard_kind_t>(row - tally->rows), result);
   Gate::leave_quickly(slot);
   return outcome;
 }
@@ -102,19 +151,19 @@ L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const std::at
 // The quick path: no lock, no read-modify-write, and no call but the loader's.
 l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                   const l0guard_arguments_t *arguments) {
-  if (!L0GUARD_LIKELY(handle)) return destroy_slowly(guard, kind, handle, arguments);
   Slot *slot = find_slot();
-  if (L0GUARD_LIKELY(slot && slot->quick_for == quick_tag(guard)) && L0GUARD_LIKELY(is_kind(kind))) {
-    const auto index = static_cast<unsigned>(kind);
-    const HandleFunction function = guard->quick[index];
-    std::atomic<uint64_t> *count = &slot->tally->destroyed[index];
-    if (L0GUARD_LIKELY(function) && L0GUARD_LIKELY(guard->gate.enter_quickly(*slot))) {
-      const uint32_t result = function(handle);
-      if (!L0GUARD_LIKELY(result == kZeSuccess)) return count_quick_failure(*slot, count, result);
-      add_alone(*count, 1);
+  if (L0GUARD_LIKELY(slot && slot->quick_for == quick_tag(guard)) && L0GUARD_LIKELY(is_kind(kind)) &&
+      L0GUARD_LIKELY(handle) && L0GUARD_LIKELY(guard->enter_quickly(*slot))) {
+    // Only now may the tally be read: a spent guard has freed it.
+    Tally::Row *row = &slot->tally->rows[static_cast<unsigned>(kind)];
+    if (L0GUARD_LIKELY(row->quick)) {
+      const uint32_t result = row->quick(handle);
+      if (!L0GUARD_LIKELY(result == kZeSuccess)) return count_quick_failure(*slot, row, result);
+      add_alone(row->destroyed, 1);
       Gate::leave_quickly(*slot);
       return {L0GUARD_OK, kZeSuccess};
     }
+    Gate::leave_quickly(*slot);
   }
   return destroy_slowly(guard, kind, handle, arguments);
 }

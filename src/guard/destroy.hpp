@@ -8,14 +8,17 @@ namespace l0guard::core {
 // Counts the result of a call that this thread, which is inside the guard, has made.
 l0guard_outcome_t count_result(Guard &guard, Slot &slot, l0guard_kind_t kind, uint32_t result);
 
-// Counts a skip.
+// For a thread that is inside: asks the loader, and seals the guard if it is in teardown.
+bool notice_teardown(Guard &guard);
+
+// Why a call is skipped for which this pass was refused.
+l0guard_reason_t refusal_reason(const Guard &guard, const GuardPass &pass);
+
+// Counts a skip. The lock is not held.
 l0guard_outcome_t skip(Guard &guard, l0guard_kind_t kind, l0guard_reason_t reason);
 
 // The outcome of a call that was not made.
 l0guard_outcome_t skip_outcome(l0guard_kind_t kind);
 l0guard_outcome_t refusal_outcome(l0guard_status_t status);
-
-// OK, or what is wrong with the arguments of a kind's function.
-l0guard_status_t check_arguments(const Kind &kind, const l0guard_arguments_t &arguments);
 
 }  // namespace l0guard::core

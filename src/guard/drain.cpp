@@ -1,218 +1,132 @@
 #include "guard/drain.hpp"
 
+#include "guard/destroy.hpp"
 #include "guard/finalisers.hpp"
-#include "guard/release.hpp"
+#include "guard/owned.hpp"
+#include "guard/report.hpp"
 #include "log/log.hpp"
 
-using namespace l0guard;
-using namespace l0guard::core;
-
+namespace l0guard::core {
 namespace {
 
-void on_exit_begun(void *guard);
+// After any trigger but detach, code or state goes as soon as it returns.
+bool is_pressing(const Trigger &trigger) { return trigger.reason != L0GUARD_REASON_DETACH; }
 
-// Marks this thread for l0guard_in_signal.
-class InSignal {
- public:
-  InSignal() : slot_(platform::process_detaching() ? nullptr : own_slot()) {
-    if (slot_) ++slot_->signals;
-  }
-  ~InSignal() {
-    if (slot_) --slot_->signals;
-  }
-  InSignal(const InSignal &) = delete;
-  InSignal &operator=(const InSignal &) = delete;
+bool is_at_exit(const Trigger &trigger) { return trigger.reason == L0GUARD_REASON_EXIT || platform::exiting(); }
 
- private:
-  Slot *slot_;
-};
-
-// Where an unload gives no warning, keeps the loader for the length of a drain.
-class Retained {
- public:
-  explicit Retained(Guard &guard)
-      : module_(guard.retains_per_call() && l0guard_alive(&guard) && platform::retain_module(guard.loader.module)
-                    ? guard.loader.module
-                    : nullptr) {}
-  ~Retained() {
-    if (module_) platform::close_module(module_);
-  }
-  Retained(const Retained &) = delete;
-  Retained &operator=(const Retained &) = delete;
-
- private:
-  platform::Module module_;
-};
-
-void wait_or_give_up(Guard &guard) {
+void wait_for_threads(Guard &guard, bool pass_parked) {
   // One timeout is enough. Exit handlers come by the dozen, and each would wait for the same thread.
-  if (guard.timed_out.load() || guard.gate.wait(guard.timeout_ms)) return;
-  guard.timed_out.store(true);
-  guard.gate.seal();
+  if (guard.state.has(Mark::kTimedOut) || guard.state.wait(guard.timeout_ms, pass_parked)) return;
+  guard.state.seal_for(L0GUARD_REASON_TIMEOUT, Mark::kTimedOut);
   l0guard_log(L0GUARD_LOG_WARNING, "a thread did not leave the guard in time; its handles are skipped");
 }
 
-// Steps 3 and 4. Repeating them is harmless, so a finaliser that exits or unloads the loader can have
-// them completed beneath it.
-void finalise_and_destroy(Guard &guard, bool at_exit) {
-  run_finalisers(guard, nullptr);
-  // A thread inside the guard may be in a tracing callback, where destroying the tracer waits for itself.
-  const Slot *slot = find_slot();
-  const bool inside = slot && guard.gate.holds(*slot);
-  sweep(guard, Table::kRoot, 0, {L0GUARD_REASON_NONE, at_exit, at_exit || inside, 0});
-  guard.gate.seal();
-  if (const Lock lock(guard); lock) guard.table.retire();
+// The keeper's work, from whatever phase it is in up to the seal. The client's code may exit, or unload a library, and
+// so come here again beneath itself.
+void advance(Guard &guard, const Trigger &trigger) {
+  State &state = guard.state;
+  for (;;) {
+    switch (state.phase()) {
+      case Phase::kWaiting:
+        wait_for_threads(guard, true);
+        state.leave_phase(Phase::kWaiting);
+        if (const GuardPass pass(guard); pass) notice_teardown(guard);
+        disable_tracers(guard);
+        if (trigger.first) trigger.first(trigger.user);
+        break;
+      case Phase::kFinalising:
+        run_next_finaliser(guard);
+        break;
+      case Phase::kSweeping: {
+        // A thread inside the guard may be in a tracing callback, where destroying the tracer waits for itself.
+        const bool at_exit = is_at_exit(trigger);
+        sweep(guard, kRoot, 0, {L0GUARD_REASON_NONE, at_exit, at_exit || state.holds(find_slot()), 0});
+        return state.seal_for(trigger.reason);
+      }
+      default:
+        return;
+    }
+  }
 }
 
-// The reference that `hold` took goes once nobody can be using the loader, and never during exit.
-void stop_holding(Guard &guard, bool at_exit) {
-  if (at_exit || !guard.holding.load() || guard.timed_out.load() || !guard.gate.wait(0)) return;
-  if (guard.gate.is_deserted() && guard.holding.exchange(false)) platform::close_module(guard.loader.module);
+bool wait_for_keeper(Guard &guard) {
+  Deadline deadline(2 * uint64_t{guard.timeout_ms});  // the keeper's own wait, and as long again for its work
+  while (guard.state.phase() != Phase::kDone) {
+    if (guard.state.has(Mark::kGivenUp) || !deadline.pause()) return false;
+  }
+  return true;
 }
 
-l0guard_status_t drain(Guard &guard, l0guard_reason_t reason, l0guard_finaliser_t first = nullptr,
-                       void *user = nullptr) {
-  if (guard.notice_process_detach() || guard.forked.load()) return L0GUARD_OK;
-  const bool at_exit = reason == L0GUARD_REASON_EXIT || platform::exiting();
-  // After any trigger but detach, code or state goes as soon as this returns.
-  const bool pressing = reason != L0GUARD_REASON_DETACH;
+// A trigger that is inside parks, or it and the keeper would wait for each other.
+bool wait_as_trigger(Guard &guard, const Trigger &trigger) {
+  Slot *slot = find_slot();
+  if (slot) slot->parked.store(&guard.state);
+  const bool done = wait_for_keeper(guard);
+  // The keeper is stuck or slow. It must make no more calls if the runtime is about to go, or if this thread, which it
+  // may have passed by, is going back to its section.
+  if (!done && (is_pressing(trigger) || guard.state.holds(slot))) guard.state.seal_for(trigger.reason, Mark::kGivenUp);
+  if (slot) slot->parked.store(nullptr);
+  return done;
+}
 
-  const Retained retained(guard);
-  if (guard.claim(reason)) {
-    guard.drainer.store(platform::thread_key());
-    guard.gate.close(true);
-    // Should a finaliser call exit again, the drain must still be completed before the driver dies.
-    if (reason == L0GUARD_REASON_EXIT) platform::at_exit(on_exit_begun, &guard);
-    wait_or_give_up(guard);
-    disable_tracers(guard);
-    if (first) first(user);
-    finalise_and_destroy(guard, at_exit);
-    guard.finished.store(true);
-  } else if (guard.is_draining_here()) {
-    if (pressing) finalise_and_destroy(guard, at_exit);
+l0guard_status_t play_part(Guard &guard, const Trigger &trigger) {
+  State &state = guard.state;
+  const bool claimed = state.claim(trigger.reason);
+  if (trigger.too_late) state.seal_for(trigger.reason);
+  if (claimed) {
+    advance(guard, trigger);
+    // Only here, and not beneath the client's code: done means that all of it has returned.
+    state.leave_phase(Phase::kSweeping);
+  } else if (state.is_kept_here()) {
+    if (is_pressing(trigger)) advance(guard, {trigger.reason});
     return L0GUARD_OK;
-  } else if (!await_drain(guard)) {
-    if (!pressing) return L0GUARD_TIMEOUT;
-    // The first trigger is stuck or slow. Stop it from making more calls, and see its current one out.
-    guard.gate.seal();
-    wait_or_give_up(guard);
-    guard.timed_out.store(true);
+  } else if (!wait_as_trigger(guard, trigger) && !is_pressing(trigger)) {
+    return L0GUARD_TIMEOUT;
   }
-  // A plain close waits for nobody, and a drain neither for its own thread nor for parked ones.
-  if (pressing) wait_or_give_up(guard);
-  stop_holding(guard, at_exit);
+  // A seal with no drain waited for nobody, and a drain neither for its keeper nor for parked threads.
+  if (is_pressing(trigger)) wait_for_threads(guard, false);
+  // At exit the loader stays, and freeing is of no use.
+  if (!is_at_exit(trigger) && retire(guard) && guard.holding.exchange(false)) platform::drop_module(guard.module);
   if (has_log_sink()) summarise(guard);
-  return guard.timed_out.load() ? L0GUARD_TIMEOUT : L0GUARD_OK;
+  return state.is_late() ? L0GUARD_TIMEOUT : L0GUARD_OK;
 }
-
-l0guard_reason_t exit_or(l0guard_reason_t reason) { return platform::exiting() ? L0GUARD_REASON_EXIT : reason; }
-
-void on_exit_begun(void *guard) {
-  const InSignal in_signal;
-  drain(*static_cast<Guard *>(guard), L0GUARD_REASON_EXIT);
-}
-
-void in_forked_child() {
-  for (Guard *guard = guards.load(); guard; guard = guard->next) {
-    guard->forked.store(true);
-    guard->close(L0GUARD_REASON_FORK);
-    guard->finished.store(true);  // a drain under way in the parent has no thread here
-  }
-}
-
-// A guard that is open now was attached before main. The loader's hook is not enough for it: a driver is
-// finalised first if it was mapped first, or has bound to one of the loader's symbols. So the drivers and
-// layers are hooked too, and failing that this is the last moment known to be safe.
-void before_libraries_end() {
-  for (Guard *guard = guards.load(); guard; guard = guard->next) {
-    if (!l0guard_alive(guard)) continue;
-    const bool watched =
-        (guard->signals & L0GUARD_SIGNAL_HOOK) && platform::watch_modules_with("zeGetGlobalProcAddrTable");
-    if (!watched) on_exit_begun(guard);
-  }
-}
-
-// By now the counts have the skips of late destructors too.
-void at_last_moment() {
-  for (Guard *guard = guards.load(); guard; guard = guard->next) summarise(*guard);
-}
-
-constexpr platform::Listener kListener = {in_forked_child, before_libraries_end, at_last_moment};
 
 }  // namespace
 
-namespace l0guard::core {
+l0guard_status_t drain(Guard &guard, const Trigger &trigger) {
+  if (guard.is_frozen()) return L0GUARD_OK;
+  const bool retained = guard.needs_references() && guard.state.is_open() && platform::retain_module(guard.module);
+  const l0guard_status_t status = play_part(guard, trigger);
+  if (retained) platform::drop_module(guard.module);
+  return status;
+}
 
-void watch_process_for_guards() { platform::listen(kListener); }
-
-bool arm_exit(Guard &guard) { return !l0guard_alive(&guard) || platform::at_exit(on_exit_begun, &guard); }
-
-void on_loader_unloading(void *module) {
-  for (Guard *guard = guards.load(); guard; guard = guard->next) {
-    // At exit, the module may be any loader's driver.
-    if (guard->loader.module != module && !(platform::kUnloadIsForetold && platform::exiting())) continue;
-    guard->holding.store(false);
-    if constexpr (platform::kUnloadIsForetold) {
-      const InSignal in_signal;
-      drain(*guard, exit_or(L0GUARD_REASON_UNLOAD));
-    } else if (!guard->notice_process_detach()) {
-      // In Windows' notice, nothing outside ntdll may be called.
-      guard->close(L0GUARD_REASON_UNLOAD);
-    }
-  }
+bool would_run_code(const Guard &guard) {
+  const State &state = guard.state;
+  return state.is_open() || (state.is_kept_here() && !(state.phase() == Phase::kSweeping && state.is_sealed()));
 }
 
 bool await_drain(Guard &guard) {
-  if (l0guard_alive(&guard) || guard.finished.load() || guard.is_draining_here()) return true;
-  if (guard.gave_up_on_drain.load() || platform::process_detaching()) return false;
-  // If this thread is inside, the drain must not wait for it in turn.
-  Slot *slot = find_slot();
-  if (slot) slot->parked.store(&guard.gate);
-  Deadline deadline(2 * uint64_t{guard.timeout_ms});  // the drain's own wait, and as long again for its work
-  while (!guard.finished.load() && deadline.pause()) {
+  const State &state = guard.state;
+  if (guard.is_frozen()) return state.phase() == Phase::kDone || state.is_kept_here();
+  // A keeper that is waiting for this very thread has run nothing yet.
+  const bool has_not_begun = state.is_open() || (state.phase() == Phase::kWaiting && state.holds(find_slot()));
+  if (!has_not_begun && !state.is_kept_here() && !wait_for_keeper(guard)) return false;
+  // A module that gave up on the keeper runs its finalisers itself.
+  return !state.has(Mark::kGivenUp);
+}
+
+bool retire(Guard &guard) {
+  if (guard.state.phase() != Phase::kDone || !guard.state.wait(0) || !guard.state.is_deserted()) return false;
+  if (Loader *loader = guard.loader.exchange(nullptr)) {
+    std::free(loader);
+    fold_tallies(guard);
   }
-  const bool finished = guard.finished.load();
-  // The drain may have passed this thread by, so from here on it must be refused.
-  if (!finished && slot && guard.gate.holds(*slot)) guard.gate.seal();
-  if (slot) slot->parked.store(nullptr);
-  if (!finished && guard.gate.is_sealed()) guard.gave_up_on_drain.store(true);
-  return finished;
+  Lock lock(guard);
+  void *const tables[] = {lock ? guard.handles.retire() : nullptr, lock ? guard.finalisers.retire() : nullptr};
+  lock.release();
+  for (void *memory : tables) std::free(memory);
+  return true;
 }
 
 }  // namespace l0guard::core
-
-l0guard_status_t l0guard_drain(l0guard_t *guard, l0guard_reason_t reason, l0guard_finaliser_t finaliser, void *user) {
-  if (reason != L0GUARD_REASON_EXIT && reason != L0GUARD_REASON_DETACH) return L0GUARD_INVALID_ARGUMENT;
-  return guard ? drain(*guard, reason, finaliser, user) : L0GUARD_OK;
-}
-
-l0guard_status_t l0guard_detach(l0guard_t *guard) {
-  return l0guard_drain(guard, L0GUARD_REASON_DETACH, nullptr, nullptr);
-}
-
-l0guard_status_t l0guard_rearm(l0guard_t *guard) {
-  if (!guard) return L0GUARD_INVALID_ARGUMENT;
-  if (!l0guard_alive(guard)) return L0GUARD_CLOSED;
-  return arm_exit(*guard) ? L0GUARD_OK : L0GUARD_NO_MEMORY;
-}
-
-void l0guard_module_exiting(l0guard_exit_handler_t module) {
-  if (!module) return;
-  const InSignal in_signal;
-  for (Guard *guard = guards.load(); guard; guard = guard->next) {
-    if (guard->notice_process_detach()) continue;
-    if (!unanchor(*guard, module)) {
-      // A drain on another thread may be in this module's code at this moment.
-      if (guard->has_modules.load()) await_drain(*guard);
-      continue;
-    }
-    drain(*guard, exit_or(L0GUARD_REASON_CLIENT_UNLOAD));
-    // Left over if that drain is stuck on another thread. After a plain close they never run.
-    if (guard->drainer.load() != 0) run_finalisers(*guard, module);
-  }
-}
-
-int l0guard_in_signal(void) {
-  const Slot *slot = find_slot();
-  return slot && slot->signals > 0;
-}

@@ -1,20 +1,28 @@
-// The drain, and the signals that start it.
+// The drain, and every wait for one.
 #pragma once
 
 #include "guard/guard.hpp"
 
 namespace l0guard::core {
 
-// Registers the guard's exit handler, if it is open. False if memory is short.
-bool arm_exit(Guard &guard);
+struct Trigger {
+  l0guard_reason_t reason;
+  bool too_late = false;                // a driver may have died already, so nothing is to be called
+  l0guard_finaliser_t first = nullptr;  // runs before the finalisers, if this trigger claims the drain
+  void *user = nullptr;
+};
 
-// For platform::watch_module.
-void on_loader_unloading(void *module);
+// Claims the drain, resumes it, or waits for it. OK or TIMEOUT.
+l0guard_status_t drain(Guard &guard, const Trigger &trigger);
 
-// Waits, bounded, for a drain on another thread. False if it is still going.
+// Whether drain would still run finalisers or release functions on this thread.
+bool would_run_code(const Guard &guard);
+
+// For a caller that is no trigger, and so keeps its section: waits until no drain on another thread runs the client's
+// code. False if one still may.
 bool await_drain(Guard &guard);
 
-// Has guards closed in a forked child, and summarised at the last moment.
-void watch_process_for_guards();
+// Frees what a spent guard no longer needs. False if it is not spent.
+bool retire(Guard &guard);
 
 }  // namespace l0guard::core

@@ -1,103 +1,70 @@
 #include "guard/finalisers.hpp"
 
-#include "guard/drain.hpp"
-#include "guard/release.hpp"
-
-using namespace l0guard;
-using namespace l0guard::core;
-
-struct l0guard::core::Finaliser {
-  l0guard_finaliser_t function;  // null for an anchor
-  void *user;
-  l0guard_exit_handler_t module;
-  Finaliser *older;
-};
-
+namespace l0guard::core {
 namespace {
 
-// The link to the newest entry that matches, or null. The lock is held.
-template <class Matches>
-Finaliser **find(Guard &guard, Matches matches) {
-  Finaliser **link = &guard.finalisers;
-  while (*link && !matches(**link)) link = &(*link)->older;
-  return *link ? link : nullptr;
+// What the table finds it by. The table ignores the low bits, and `user` is often a small number.
+void *handle_of(l0guard_finaliser_t function, void *user) {
+  return reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(function) + 16 * reinterpret_cast<uintptr_t>(user));
 }
 
-template <class Matches>
-bool contains(Guard &guard, Matches matches) {
-  const Lock lock(guard);
-  return lock && find(guard, matches);
+Finaliser take(Table<Finaliser> &table, uint32_t index) {
+  const Finaliser taken = table[index];
+  table.make_busy(index);
+  table.remove(index);
+  return taken;
 }
 
-template <class Matches>
-bool take(Guard &guard, Matches matches, Finaliser &taken) {
-  const Lock lock(guard);
-  Finaliser **link = lock ? find(guard, matches) : nullptr;
-  if (!link) return false;
-  Finaliser *found = *link;
-  taken = *found;
-  *link = found->older;
-  std::free(found);
-  return true;
-}
-
-l0guard_status_t add(Guard &guard, l0guard_finaliser_t function, void *user, const l0guard_module_t *module) {
-  // The guard's own handler comes second, so that at exit it runs first and gives the right reason.
-  // Both come before entering: Windows' C runtime blocks them during exit, and the drain would wait.
-  const bool open = l0guard_alive(&guard) != 0;
-  if (open && module && !platform::at_module_exit(module->at_exit, module->handler)) return L0GUARD_NO_MEMORY;
-  if (!arm_exit(guard)) return L0GUARD_NO_MEMORY;
-  const Visit visit(guard);
-  if (!visit) return visit.status();
-  const Lock lock(guard);
-  if (!lock || guard.gate.is_sealed()) return L0GUARD_CLOSED;
-  auto *finaliser = make<Finaliser>();
-  if (!finaliser) return L0GUARD_NO_MEMORY;
-  *finaliser = {function, user, module ? module->handler : nullptr, guard.finalisers};
-  guard.finalisers = finaliser;
-  if (module) guard.has_modules.store(true);
-  return L0GUARD_OK;
-}
-
-auto is_anchor_of(l0guard_exit_handler_t module) {
-  return [module](const Finaliser &entry) { return !entry.function && entry.module == module; };
-}
-
-auto is_finaliser_of(l0guard_exit_handler_t module) {
-  return [module](const Finaliser &entry) { return entry.function && (!module || entry.module == module); };
+void run(Guard &guard, Lock &lock, uint32_t index) {
+  const Finaliser taken = take(guard.finalisers, index);
+  lock.release();
+  taken.function(taken.user);
+  stop_using(taken.tie);
 }
 
 }  // namespace
 
-namespace l0guard::core {
-
-l0guard_status_t anchor(Guard &guard, const l0guard_module_t &module) {
-  return contains(guard, is_anchor_of(module.handler)) ? L0GUARD_OK : add(guard, nullptr, nullptr, &module);
+l0guard_status_t add_finaliser(Guard &guard, l0guard_finaliser_t function, void *user, Tie *tie) {
+  const GuardPass pass(guard);
+  if (!pass) return pass.status();
+  Lock lock(guard);
+  if (const l0guard_status_t status = lock.make_room(guard.finalisers)) return status;
+  if (guard.state.is_sealed() || guard.state.phase() > Phase::kFinalising) return L0GUARD_CLOSED;
+  Finaliser finaliser;
+  finaliser.handle = handle_of(function, user);
+  finaliser.function = function;
+  finaliser.user = user;
+  finaliser.tie = tie;
+  guard.finalisers.add(finaliser);
+  use(tie);
+  return L0GUARD_OK;
 }
 
-bool unanchor(Guard &guard, l0guard_exit_handler_t module) {
-  bool anchored = false;
-  for (Finaliser taken = {}; take(guard, is_anchor_of(module), taken);) anchored = true;
-  return contains(guard, is_finaliser_of(module)) || (anchored && owns_code_of(guard, module));
+bool remove_finaliser(Guard &guard, l0guard_finaliser_t function, void *user) {
+  const Lock lock(guard);
+  const auto matches = [=](const Finaliser &each) { return each.function == function && each.user == user; };
+  const uint32_t index = lock ? guard.finalisers.find(handle_of(function, user), matches) : kRoot;
+  if (index == kRoot) return false;
+  stop_using(take(guard.finalisers, index).tie);
+  return true;
 }
 
-void run_finalisers(Guard &guard, l0guard_exit_handler_t module) {
-  for (Finaliser taken = {}; take(guard, is_finaliser_of(module), taken);) taken.function(taken.user);
+void run_next_finaliser(Guard &guard) {
+  Lock lock(guard);
+  const uint32_t index = lock ? guard.finalisers.newest_under(kRoot) : kRoot;
+  if (index != kRoot) return run(guard, lock, index);
+  // Under the lock, so that none is added between finding none and this.
+  guard.state.leave_phase(Phase::kFinalising);
+}
+
+void run_finalisers_of(Guard &guard, l0guard_exit_handler_t module) {
+  Table<Finaliser> &table = guard.finalisers;
+  for (Lock lock(guard); lock; lock.acquire()) {
+    uint32_t index = table.newest_under(kRoot);
+    while (index != kRoot && !(table[index].tie && table[index].tie->module == module)) index = table[index].older;
+    if (index == kRoot) return;
+    run(guard, lock, index);
+  }
 }
 
 }  // namespace l0guard::core
-
-l0guard_status_t l0guard_add_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user,
-                                       const l0guard_module_t *module) {
-  if (!guard || !finaliser) return L0GUARD_INVALID_ARGUMENT;
-  return add(*guard, finaliser, user, module);
-}
-
-l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user) {
-  if (!guard || !finaliser) return L0GUARD_INVALID_ARGUMENT;
-  Finaliser taken = {};
-  if (take(*guard, [&](const Finaliser &entry) { return entry.function == finaliser && entry.user == user; }, taken)) {
-    return L0GUARD_OK;
-  }
-  return await_drain(*guard) ? L0GUARD_NOTHING_TO_DO : L0GUARD_TIMEOUT;
-}

@@ -1,17 +1,20 @@
-// A guard's finalisers, and the modules whose end it must hear of.
+// A guard's finalisers.
 #pragma once
 
 #include "guard/guard.hpp"
 
 namespace l0guard::core {
 
-// Has l0guard_module_exiting called for the module, if that is not arranged yet for this guard.
-l0guard_status_t anchor(Guard &guard, const l0guard_module_t &module);
+// OK, or why not. It is accepted only if the drain will still come to it.
+l0guard_status_t add_finaliser(Guard &guard, l0guard_finaliser_t function, void *user, Tie *tie);
 
-// Runs and removes the finalisers of one module, or all with null, newest first.
-void run_finalisers(Guard &guard, l0guard_exit_handler_t module);
+// False if it is not waiting to run.
+bool remove_finaliser(Guard &guard, l0guard_finaliser_t function, void *user);
 
-// Drops the module's anchor. True if the guard still needs the module's code.
-bool unanchor(Guard &guard, l0guard_exit_handler_t module);
+// For the keeper: runs the newest. If there is none, the finalising phase ends.
+void run_next_finaliser(Guard &guard);
+
+// For a module that cannot wait for the keeper any longer.
+void run_finalisers_of(Guard &guard, l0guard_exit_handler_t module);
 
 }  // namespace l0guard::core

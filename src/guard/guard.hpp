@@ -1,114 +1,98 @@
 // A guard: a gate in front of one instance of the loader, and what waits behind it for the drain.
 #pragma once
 
-#include "gate/gate.hpp"
 #include "guard/counts.hpp"
 #include "guard/loader.hpp"
+#include "guard/state.hpp"
 #include "guard/table.hpp"
+#include "guard/ties.hpp"
 
 namespace l0guard::core {
+
 using Guard = l0guard_guard;
-struct Finaliser;
+
+// A handle that is owned, or borrowed.
+struct Owned : Node {
+  uint8_t kind = 0;
+  uint8_t skip = 0;  // the reason why it must not be destroyed, if there is one
+  bool borrowed = false;
+  void *context = nullptr;
+  size_t value = 0;  // the size of a range, or the policy of a descriptor
+  l0guard_release_t release = nullptr;
+  void *user = nullptr;
+  Tie *tie = nullptr;
+};
+
+struct Finaliser : Node {
+  l0guard_finaliser_t function = nullptr;
+  void *user = nullptr;
+  Tie *tie = nullptr;
+};
+
 }  // namespace l0guard::core
 
+// It is never freed, but what it points to is, once it is spent: done, with nobody inside.
 struct l0guard_guard {
-  l0guard::core::Gate gate;
+  l0guard::core::State state;
 
   // Set by attach, before the guard is shared.
-  l0guard::core::HandleFunction quick[L0GUARD_KIND_COUNT];  // the functions of shape HANDLE
-  l0guard::core::Loader loader;
+  l0guard::platform::Module module;
   int policy;
   uint32_t timeout_ms;
-  uint32_t signals;
+  uint32_t triggers;
+  uint32_t forks;  // before it was made
   l0guard_guard *next;
 
-  std::atomic<l0guard_reason_t> reason;  // the first trigger sets it, and then closes the gate
-  std::atomic<uintptr_t> drainer;        // the key of the thread that drains; 0 after a plain close
-  std::atomic<bool> finished;            // the first trigger has done its work
-  std::atomic<bool> timed_out;
-  std::atomic<bool> gave_up_on_drain;  // a second trigger has waited for the first in vain
-  std::atomic<bool> has_modules;       // was ever given code of a module that can be unloaded
-  std::atomic<bool> forked;
-  std::atomic<bool> holding;  // has a reference to the loader
-  std::atomic<bool> summarised;
+  std::atomic<l0guard::core::Loader *> loader;  // only for a thread that is inside
+  std::atomic<l0guard_guard *> next_live;
+  std::atomic<l0guard::platform::Module> driver;  // the newest, when the exit handler was last registered
+  std::atomic<uint64_t> armed_kinds;              // a bit for each kind that has been owned
   std::atomic<uint32_t> last_failure;
-  std::atomic<bool> armed_for[L0GUARD_KIND_COUNT];
-  l0guard::core::Counts counts;
+  std::atomic<bool> holding;  // has the reference that the policy `hold` takes
+  std::atomic<bool> summarised;
+  std::atomic<bool> forgotten;  // its exit handlers have been removed
+  l0guard::core::Ties ties;
+  l0guard::core::Fates fates;
+  std::atomic<l0guard::core::Tally *> tallies;  // for a thread that is inside, or has the lock
 
-  // Protects the three members below it. Take it with Lock. It is never held across a finaliser or a driver
-  // call; the only lock taken under it is a run's, to mark a skip.
+  // Protects the members below it. Take it with Lock. Nothing is called under it: no finaliser, driver or allocator,
+  // and no other lock.
   l0guard::platform::Mutex mutex;
-  l0guard::core::Finaliser *finalisers;  // newest first
-  l0guard::core::Table table;
-  bool has_strays;  // a node was given a context that was not in the table
+  l0guard::core::Table<l0guard::core::Finaliser> finalisers;
+  l0guard::core::Table<l0guard::core::Owned> handles;
+  bool has_strays;                                  // a handle was given a context that was not in the table
+  std::atomic<uint32_t> owned[L0GUARD_KIND_COUNT];  // read without it too
 
-  // OK, CLOSED, TOO_DEEP or NO_MEMORY. On OK, `slot` is this thread's.
-  l0guard_status_t enter(l0guard::core::Gate::By by, l0guard::core::Slot *&slot);
-  l0guard_status_t leave(l0guard::core::Gate::By by, l0guard::core::Slot &slot);
+  // As Gate's.
+  l0guard_status_t enter(l0guard::core::By by, l0guard::core::Slot *&slot);
+  l0guard_status_t leave(l0guard::core::By by, l0guard::core::Slot &slot);
+  L0GUARD_INLINE bool enter_quickly(l0guard::core::Slot &slot) { return state.enter_quickly(slot); }
+  bool is_entered_quickly(const l0guard::core::Slot &slot) const { return state.is_entered_quickly(slot); }
 
-  // True for the first trigger.
-  bool claim(l0guard_reason_t why);
+  // Where an unload gives no warning, `watch` has a reference to the loader for as long as a thread is inside or
+  // drains.
+  bool needs_references() const { return !l0guard::platform::kUnloadIsForetold && policy == L0GUARD_POLICY_WATCH; }
 
-  // A plain close: no wait, no lock, no finaliser.
-  void close(l0guard_reason_t why);
-
-  // Closes the guard, and returns true, if the process is detaching.
+  // Seals the guard, and returns true, if the process is detaching.
   bool notice_process_detach() {
     if (!l0guard::platform::process_detaching()) return false;
-    close(L0GUARD_REASON_PROCESS_DETACH);
+    state.seal_for(L0GUARD_REASON_PROCESS_DETACH);
     return true;
   }
+  bool is_open() { return !notice_process_detach() && state.is_open(); }
 
-  bool is_draining_here() const { return !finished.load() && drainer.load() == l0guard::platform::thread_key(); }
-  l0guard_reason_t leftover_reason() const { return timed_out.load() ? L0GUARD_REASON_TIMEOUT : reason.load(); }
-
-  // Where an unload gives no warning, `watch` keeps the loader for as long as a thread is inside.
-  bool retains_per_call() const { return !l0guard::platform::kUnloadIsForetold && policy == L0GUARD_POLICY_WATCH; }
+  // In a forked child and in a detaching process, a thread that no longer exists may have left anything half done.
+  bool is_frozen() {
+    return forks != l0guard::core::fork_count.load(l0guard::core::kRelaxed) || notice_process_detach();
+  }
 };
 
 namespace l0guard::core {
 
-// Every guard of this copy of the library, newest first.
-extern std::atomic<Guard *> guards;
+using GuardPass = PassTo<Guard>;
 
-// This thread inside a guard, for the length of one library call.
-class Visit {
- public:
-  explicit Visit(Guard &guard)
-      : guard_(guard),
-        slot_(find_slot()),
-        quick_(slot_ && guard.gate.enter_quickly(*slot_)),
-        nested_(slot_ && !quick_ && guard.gate.is_entered_quickly(*slot_)),
-        status_(quick_ || nested_ ? L0GUARD_OK : guard.enter(Gate::By::kPass, slot_)) {}
-  ~Visit() {
-    if (quick_) {
-      Gate::leave_quickly(*slot_);
-    } else if (status_ == L0GUARD_OK && !nested_) {
-      guard_.leave(Gate::By::kPass, *slot_);
-    }
-  }
-  Visit(const Visit &) = delete;
-  Visit &operator=(const Visit &) = delete;
-
-  explicit operator bool() const { return status_ == L0GUARD_OK; }
-  l0guard_status_t status() const { return status_; }
-  Slot &slot() const { return *slot_; }
-  // Why a refused call is skipped.
-  l0guard_reason_t refusal() const {
-    return status_ == L0GUARD_CLOSED ? guard_.reason.load() : L0GUARD_REASON_NO_MEMORY;
-  }
-
- private:
-  Guard &guard_;
-  Slot *slot_;
-  bool quick_;
-  bool nested_;  // in a quick entry further up the stack, which outlasts this
-  l0guard_status_t status_;
-};
-
-// The guard's lock. It is refused in a forked child and in a detaching process, where a thread that no
-// longer exists may hold it, with the table half changed; and to a signal handler that calls exit
-// while its thread has it.
+// The guard's lock. It is refused if the guard is frozen, and to a signal handler that calls exit while its thread
+// has it.
 class Lock {
  public:
   explicit Lock(Guard &guard) : guard_(guard) { acquire(); }
@@ -119,10 +103,11 @@ class Lock {
   explicit operator bool() const { return held_; }
 
   bool acquire() {
-    if (guard_.forked.load(kRelaxed) || guard_.notice_process_detach()) return false;
+    if (guard_.is_frozen()) return false;
     if (!slot_) slot_ = own_slot();
-    if (slot_ && slot_->locking.load(kRelaxed) == &guard_) {
-      guard_.close(L0GUARD_REASON_EXIT);
+    interrupted_ = slot_ ? slot_->locking.load(kRelaxed) : nullptr;
+    if (interrupted_ == &guard_) {
+      guard_.state.seal_for(L0GUARD_REASON_EXIT);
       return false;
     }
     if (slot_) slot_->locking.store(&guard_, kRelaxed);
@@ -130,16 +115,33 @@ class Lock {
     held_ = true;
     return true;
   }
+
   void release() {
-    if (!held_) return;
+    if (!std::exchange(held_, false)) return;
     guard_.mutex.unlock();
-    if (slot_) slot_->locking.store(nullptr, kRelaxed);
-    held_ = false;
+    if (slot_) slot_->locking.store(interrupted_, kRelaxed);
+  }
+
+  // Lets go while it allocates, so check the table only afterwards. OK, CLOSED or NO_MEMORY.
+  template <class Item>
+  l0guard_status_t make_room(Table<Item> &table) {
+    while (held_ && table.is_full()) {
+      const size_t bytes = table.bytes_to_grow();
+      release();
+      void *memory = bytes ? std::calloc(1, bytes) : nullptr;
+      if (!memory) return L0GUARD_NO_MEMORY;
+      if (acquire()) memory = table.grow_into(memory, bytes);
+      release();
+      std::free(memory);
+      acquire();
+    }
+    return held_ ? L0GUARD_OK : L0GUARD_CLOSED;
   }
 
  private:
   Guard &guard_;
   Slot *slot_ = nullptr;
+  const Guard *interrupted_ = nullptr;  // whose lock the thread had when a signal came
   bool held_ = false;
 };
 

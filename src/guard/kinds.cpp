@@ -23,6 +23,7 @@ uint32_t invoke(platform::Function function, Shape shape, const void *handle, co
     case Shape::kHANDLE:
       break;
     case Shape::kCONTEXT:
+    case Shape::kMEMBER:
       return call(function, arguments.context, handle);
     case Shape::kDESCRIPTOR:
       return call(function, arguments.context, arguments.descriptor, handle);
@@ -31,7 +32,12 @@ uint32_t invoke(platform::Function function, Shape shape, const void *handle, co
     case Shape::kIPC:
       return call(function, arguments.context, *static_cast<const IpcHandle *>(handle));
     case Shape::kSWITCH:
+    case Shape::kFLAG:
       return call(function, handle, static_cast<uint8_t>(arguments.value != 0));
+    case Shape::kLIST:
+      return call(function, arguments.context, handle, static_cast<uint32_t>(arguments.value), arguments.descriptor);
+    case Shape::kNONE:
+      return call(function);
   }
   return call(function, handle);
 }

@@ -20,7 +20,7 @@ struct FreeDescriptor {
   uint32_t policy;
 };
 
-enum class Shape : uint8_t { kHANDLE, kCONTEXT, kDESCRIPTOR, kRANGE, kIPC, kSWITCH };
+enum class Shape : uint8_t { kHANDLE, kCONTEXT, kDESCRIPTOR, kRANGE, kIPC, kSWITCH, kFLAG, kMEMBER, kLIST, kNONE };
 enum class Role : uint8_t { kOBJECT, kMEMORY, kTRACER, kACTION };
 
 struct Kind {
@@ -29,7 +29,11 @@ struct Kind {
   Shape shape;
   Role role;
 
-  bool needs_context() const { return shape != Shape::kHANDLE && shape != Shape::kSWITCH; }
+  bool needs_context() const {
+    return shape != Shape::kHANDLE && shape != Shape::kSWITCH && shape != Shape::kFLAG && shape != Shape::kNONE;
+  }
+  // Whether a call that succeeds counts as a destroy. Those that only switch something do not.
+  bool gives_back() const { return role != Role::kACTION || shape == Shape::kIPC || shape == Shape::kRANGE; }
 };
 
 extern const Kind kKinds[L0GUARD_KIND_COUNT];

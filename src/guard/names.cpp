@@ -7,7 +7,7 @@ static_assert(sizeof(void *) == 8, "Level Zero is 64-bit");
 static_assert(sizeof(l0guard_options_t) == 24 && sizeof(l0guard_state_t) == 32 && sizeof(l0guard_counts_t) == 296);
 static_assert(sizeof(l0guard_arguments_t) == 24 && sizeof(l0guard_outcome_t) == 8 && sizeof(l0guard_owned_t) == 16);
 static_assert(sizeof(l0guard_own_options_t) == 64);
-static_assert(sizeof(l0guard_module_t) == 16 && sizeof(l0guard_span_t) == 24);
+static_assert(sizeof(l0guard_module_t) == 16);
 static_assert(L0GUARD_REASON_COUNT <= sizeof(l0guard_counts_t::skipped_by) / sizeof(uint64_t));
 
 namespace {

@@ -8,7 +8,7 @@ namespace l0guard::platform {
 namespace {
 
 // One place for each part of the library. Filled from the front and never emptied.
-std::atomic<const Listener *> listeners[4];
+std::atomic<const Listener *> listeners[4] = {};
 
 void tell(void (*Listener::*moment)()) {
   for (const auto &place : listeners) {
@@ -29,6 +29,7 @@ void listen(const Listener &listener) {
 }
 
 void tell_forked_child() { tell(&Listener::in_forked_child); }
+void tell_before_exit_handlers() { tell(&Listener::before_exit_handlers); }
 void tell_libraries_end() { tell(&Listener::before_libraries_end); }
 void tell_last_moment() { tell(&Listener::at_last_moment); }
 

@@ -4,10 +4,11 @@
 namespace l0guard::platform {
 
 void tell_forked_child();
+void tell_before_exit_handlers();
 void tell_libraries_end();
 void tell_last_moment();
 
-// Installs the process-wide signals, once. It runs when the library loads; calling it as well covers a
+// Installs the process-wide triggers, once. It runs when the library loads; calling it as well covers a
 // static copy whose client's constructor comes first.
 void start();
 

@@ -5,10 +5,10 @@
 #include <cstdint>
 
 // From that folder, since they are on the quick path or are types:
-//   thread_key         nonzero, and distinct among live threads
+//   thread_key         nonzero, below 2^48, and distinct among live threads
 //   now                monotonic nanoseconds
 //   process_detaching  true once the OS has killed all other threads, whatever they held, at exit
-//   Mutex, ThreadWatch, kLoaderName, and these facts:
+//   Mutex, ThreadWatch, kLoaderName, kSlotChainBits, and these facts:
 //   kUnloadIsForetold        watch_module calls before an unload, and not after
 //   kLibrariesShareExitList  at exit, libraries' static objects die among the program's exit handlers
 //   kThreadEndIsCalled       see watch_thread
@@ -40,8 +40,16 @@ void heavy_fence();
 // True from the first sign of exit that the OS gives.
 bool exiting();
 
-// Adds an exit handler, newer than all that exist.
-bool at_exit(Callback handler, void *argument);
+// Adds an exit handler, newer than all that exist, in the name of any address that is ours to use. The callback must be
+// the same for all.
+bool at_exit(Callback handler, void *argument, const void *name);
+
+// Where kLibrariesShareExitList: removes the handlers of that name, unless another thread is removing some. It takes
+// as long as the exit list is, as every unload does.
+void forget_exit_handlers(const void *name);
+
+// If this thread is the one that exits, listeners hear before_exit_handlers.
+void watch_thread_for_exit();
 
 // Calls another module's atexit.
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)());
@@ -49,15 +57,16 @@ bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)());
 // A part of the library that has work to do at the moments below.
 struct Listener {
   void (*in_forked_child)();
-  void (*before_libraries_end)();  // at exit, where libraries are finalised after the exit handlers
-  void (*at_last_moment)();        // after the exit handlers, and the destructors of this library's users
+  void (*before_libraries_end)();            // at exit, where libraries are finalised after the exit handlers
+  void (*at_last_moment)();                  // after the exit handlers, and the destructors of this library's users
+  void (*before_exit_handlers)() = nullptr;  // or merely at the end of a thread that is watched for exit
 };
 
 // May be called again with the same listener.
 void listen(const Listener &listener);
 
-// The L0GUARD_SIGNAL_* that need no arming for each guard.
-uint32_t standing_signals();
+// The L0GUARD_TRIGGER_* that need no arming for each guard.
+uint32_t standing_triggers();
 
 // Modules
 
@@ -68,7 +77,7 @@ using Function = void (*)();
 Module open_module(const char *name);
 // Takes one to a module that may have gone. Only where an unload is not foretold.
 bool retain_module(Module module);
-void close_module(Module module);
+void drop_module(Module module);
 
 // Null unless the module itself defines it.
 Function find_function(Module module, const char *name);
@@ -79,8 +88,10 @@ enum class Watch : uint8_t { kArmed, kRefused, kDying };
 // kUnloadIsForetold, or else just after. The callback must be the same for all modules.
 Watch watch_module(Module module, Callback unloading);
 
-// From before_libraries_end: also watches every module whose dynamic symbols include this name. False if
-// one of them cannot be watched.
-bool watch_modules_with(const char *symbol);
+// Where kLibrariesShareExitList: the driver or layer, of any loader, that was loaded last.
+Module newest_driver();
+
+// From before_libraries_end: watches every driver and layer. False if one of them cannot be watched.
+bool watch_drivers(Callback unloading);
 
 }  // namespace l0guard::platform

@@ -39,7 +39,7 @@ l0guard_status_t end(l0guard_run &run) {
   // After a timeout a thread is still in a write, so the file is left to it. It lacks only the closing bracket.
   if (const l0guard_status_t status = close_and_wait(run.gate, 0)) return status;
   // If this thread is inside too, it is in a signal handler, which may return to a use of the tracks.
-  if (const Slot *slot = find_slot(); !slot || !run.gate.holds(*slot)) {
+  if (const Slot *slot = find_slot(); !slot || !run.gate.holds(slot)) {
     const platform::Shield shield;
     run.tracks->~Tracks();
     std::free(run.tracks);

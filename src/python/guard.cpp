@@ -27,7 +27,8 @@ bool drain(const Guard &self, bool at_exit, nb::handle finaliser) {
 
 nb::handle destroy(const Guard &self, l0guard_kind_t kind, uintptr_t handle, uintptr_t context, size_t value) {
   const FreeDescriptor descriptor(value);
-  const l0guard_arguments_t arguments = {pointer<void>(context), &descriptor, value};
+  const bool is_list = kind == L0GUARD_KIND_ACTIVE_METRIC_GROUPS;
+  const l0guard_arguments_t arguments = {pointer<void>(context), is_list ? nullptr : &descriptor, value};
   const InContextRun in_run;
   return report(without_gil([&] { return l0guard_destroy(self.guard, kind, pointer<void>(handle), &arguments); }),
                 l0guard_kind_name(kind));
@@ -37,18 +38,18 @@ nb::tuple state(const Guard &self) {
   l0guard_state_t now = {};
   now.size = sizeof now;
   l0guard_get_state(self.guard, &now);
-  nb::list signals;
-  const auto add = [&](uint32_t signal, const char *name) {
-    if (now.signals & signal) signals.append(name);
+  nb::list triggers;
+  const auto add = [&](uint32_t trigger, const char *name) {
+    if (now.triggers & trigger) triggers.append(name);
   };
-  add(L0GUARD_SIGNAL_EXIT, "exit");
-  add(L0GUARD_SIGNAL_HOOK, "hook");
-  add(L0GUARD_SIGNAL_FORK, "fork");
-  add(L0GUARD_SIGNAL_TEARDOWN, "teardown");
-  add(L0GUARD_SIGNAL_UNLOAD_NOTICE, "unload_notice");
-  add(L0GUARD_SIGNAL_PROCESS_DETACH, "process_detach");
+  add(L0GUARD_TRIGGER_EXIT, "exit");
+  add(L0GUARD_TRIGGER_HOOK, "hook");
+  add(L0GUARD_TRIGGER_FORK, "fork");
+  add(L0GUARD_TRIGGER_TEARDOWN, "teardown");
+  add(L0GUARD_TRIGGER_UNLOAD_NOTICE, "unload_notice");
+  add(L0GUARD_TRIGGER_PROCESS_DETACH, "process_detach");
   return nb::make_tuple(now.reason ? nb::cast(l0guard_reason_name(now.reason)) : nb::none(),
-                        now.policy == L0GUARD_POLICY_HOLD ? "hold" : "watch", nb::tuple(signals),
+                        now.policy == L0GUARD_POLICY_HOLD ? "hold" : "watch", nb::tuple(triggers),
                         now.asymmetric_fence != 0, now.drained != 0, now.timed_out != 0);
 }
 

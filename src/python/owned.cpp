@@ -98,7 +98,7 @@ nb::object handle_of(const Owned &self) {
 }
 
 // A plain method, which the interpreter calls in half the time that nanobind's dispatch takes.
-PyObject *close(PyObject *object, PyObject *) {
+PyObject *release_owned(PyObject *object, PyObject *) {
   if (!nb::inst_ready(object)) Py_RETURN_NONE;
   try {
     Owned &self = *nb::inst_ptr<Owned>(object);
@@ -112,8 +112,9 @@ PyObject *close(PyObject *object, PyObject *) {
   }
 }
 
-PyMethodDef close_method = {"close", close, METH_NOARGS,
-                            "Destroys the handle, now or after its last child. A second close does nothing."};
+PyMethodDef release_methods[] = {{"release", release_owned, METH_NOARGS,
+                                  "Destroys the handle, now or after its last child. A second call does nothing."},
+                                 {"close", release_owned, METH_NOARGS, "Another name for `release`."}};
 
 void abandon(Owned &self) {
   const InContextRun in_run;
@@ -144,7 +145,9 @@ nb::str describe(nb::pointer_and_handle<Owned> self) {
 void bind_owned(nb::module_ &module) {
   nb::class_<Owned> owned(module, "Owned", nb::is_weak_referenceable(),
                           "A handle that the guard destroys exactly once.");
-  owned.attr("close") = nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject *>(owned.ptr()), &close_method));
+  for (PyMethodDef &method : release_methods) {
+    owned.attr(method.ml_name) = nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject *>(owned.ptr()), &method));
+  }
   owned.def_prop_ro("kind", &Owned::name)
       .def_prop_ro("handle", handle_of, "Its address, or None once it or the guard is closed.")
       .def("abandon", abandon, "Leaves the handle and its ancestors undestroyed, for work that is still running.")

@@ -32,7 +32,7 @@ CASE(a_failure_is_returned_and_counted) {
 CASE(uninitialized_in_teardown_is_a_skip_and_closes_the_guard) {
   const Runtime runtime = Runtime::load();
   l0guard_t *guard = attach();
-  l0guard_on_drain(guard, [](void *) { CHECK(!"a plain close runs no finaliser"); }, nullptr);
+  l0guard_on_drain(guard, [](void *) { CHECK(false); }, nullptr);
   make(guard, L0GUARD_KIND_FENCE);
   void *event = runtime.create(L0GUARD_KIND_EVENT);
   runtime.tear_down();

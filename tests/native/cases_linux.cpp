@@ -52,7 +52,7 @@ void unload_under_a_slow_destroy() {
 CASE(the_hook_leaves_the_protection_as_it_was) {
   Runtime::load();
   const std::string before = mappings_of_loader();
-  CHECK(state(attach()).signals & L0GUARD_SIGNAL_HOOK);
+  CHECK(state(attach()).triggers & L0GUARD_TRIGGER_HOOK);
   CHECK(!before.empty() && mappings_of_loader() == before);
 }
 
@@ -76,7 +76,7 @@ CASE(mprotect_refused) {
   l0guard_set_log_level(L0GUARD_LOG_OFF);
   refuse(SYS_mprotect);
   guard = attach();
-  CHECK(state(guard).policy == L0GUARD_POLICY_HOLD && !(state(guard).signals & L0GUARD_SIGNAL_HOOK));
+  CHECK(state(guard).policy == L0GUARD_POLICY_HOLD && !(state(guard).triggers & L0GUARD_TRIGGER_HOOK));
   make(guard, L0GUARD_KIND_EVENT);
   os::unload(runtime.loader);
   CHECK(l0guard_alive(guard) && l0guard_detach(guard) == L0GUARD_OK && counted(guard, 1, 0));

@@ -24,11 +24,11 @@ void freeze_holding_the_lock(os::Thread worker) {
 
 }  // namespace
 
-CASE(the_signals_of_windows_are_armed) {
+CASE(the_triggers_of_windows_are_armed) {
   Runtime::load();
   const l0guard_state_t now = state(attach());
-  const uint32_t wanted = L0GUARD_SIGNAL_EXIT | L0GUARD_SIGNAL_UNLOAD_NOTICE | L0GUARD_SIGNAL_PROCESS_DETACH;
-  CHECK((now.signals & wanted) == wanted && now.policy == L0GUARD_POLICY_WATCH);
+  const uint32_t wanted = L0GUARD_TRIGGER_EXIT | L0GUARD_TRIGGER_UNLOAD_NOTICE | L0GUARD_TRIGGER_PROCESS_DETACH;
+  CHECK((now.triggers & wanted) == wanted && now.policy == L0GUARD_POLICY_WATCH);
   const bool wine = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != nullptr;
   CHECK((now.asymmetric_fence == 0) == wine);
 }
@@ -66,8 +66,14 @@ ENDING(exit_kills_a_worker_that_holds_the_lock) {
   Runtime::load();
   held = make(attach(), L0GUARD_KIND_EVENT);
   os::find<void(l0guard_owned_t)>(Library("client").handle, "stop_at_unload")(held);
-  freeze_holding_the_lock(os::start_thread([] {
+  static std::atomic<bool> running;
+  const os::Thread worker = os::start_thread([] {
+    l0guard_get(held);
+    running = true;
     for (;;) l0guard_get(held);
-  }));
+  });
+  // A thread that is still starting may have the loader lock. Frozen there, it would block ExitProcess itself.
+  await(running);
+  freeze_holding_the_lock(worker);
   os::exit_process();
 }

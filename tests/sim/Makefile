@@ -1,7 +1,8 @@
 # make -C FOLDER -f this [SOURCE=src] [FLAGS=-DSIM_WINDOWS] builds the simulation in FOLDER.
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 SOURCE ?= $(HERE)../../src
-LIBRARY := $(wildcard $(SOURCE)/gate/*.cpp $(SOURCE)/guard/*.cpp $(SOURCE)/log/*.cpp) $(SOURCE)/platform/listeners.cpp
+LIBRARY := $(wildcard $(SOURCE)/gate/*.cpp $(SOURCE)/guard/*.cpp $(SOURCE)/guard/api/*.cpp \
+  $(SOURCE)/log/*.cpp) $(SOURCE)/platform/listeners.cpp
 COMPILE = $(CXX) -std=c++17 -O1 -g1 -MMD -MP -Wall -Wextra -fno-exceptions -DL0GUARD_STATIC $(FLAGS) \
   -I$(HERE) -I$(SOURCE) -I$(SOURCE)/include -c $< -o $@
 vpath %.cpp $(dir $(LIBRARY))
@@ -11,8 +12,8 @@ sim: $(patsubst %.cpp,library-%.o,$(notdir $(LIBRARY))) $(patsubst $(HERE)%.cpp,
 
 library-%.o: %.cpp
 	$(COMPILE) -fsanitize=thread -Wno-tsan --param tsan-instrument-func-entry-exit=0 -fno-builtin-malloc \
-	  -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free
-	objcopy $(foreach name,malloc calloc realloc free,--redefine-sym $(name)=sim_$(name)) $@
+	  -fno-builtin-calloc -fno-builtin-free
+	objcopy $(foreach name,malloc calloc free,--redefine-sym $(name)=sim_$(name)) $@
 
 sim-%.o: $(HERE)%.cpp
 	$(COMPILE)

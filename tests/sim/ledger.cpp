@@ -29,7 +29,9 @@ bool another_is_inside(int guard) {
 }
 
 // A late driver dies before the guard hears of an exit that gives no warning.
-bool died_unforetold() { return ledger.late_driver && process.exit_unwarned && ledger.killer != self(); }
+bool died_unforetold() {
+  return ledger.late_driver && process.exit_unwarned && (!me().killed || process.armed_during_exit);
+}
 
 bool is_left_to_os(const Handle &handle) {
   return handle.kind == L0GUARD_KIND_MEMORY || handle.kind == L0GUARD_KIND_TRACER;
@@ -72,7 +74,7 @@ bool is_undisturbed(const Guard &guard) {
 
 void judge_call_in_section(int index) {
   const Guard &guard = ledger.guards[index];
-  if (runtime_is_alive(guard) || timed_out() || ledger.killer == self() || died_unforetold()) return;
+  if (runtime_is_alive(guard) || timed_out() || me().killed || died_unforetold()) return;
   require(me().triggered[index] && guard.pressed_from_within, "the runtime dies under a section");
 }
 
@@ -88,7 +90,9 @@ void judge_destroy_begins(Handle &handle) {
   });
   if (!me().in_trigger) return;
   require(!another_is_inside(handle.guard), "a drain destroys a handle under a section");
-  require(!me().by_exit || !is_left_to_os(handle), "exit destroys what it must leave to the OS");
+  // With no warning, a module's handler may be the first to run while another thread is registering the guard's.
+  const bool known = !process.exit_unwarned || ledger.arming == 0;
+  require(!me().by_exit || !is_left_to_os(handle) || !known, "exit destroys what it must leave to the OS");
   if (!guard.pressed_from_within) {
     for_finalisers(handle.guard,
                    [](const Finaliser &each) { require(each.began, "a sweep comes before a finaliser"); });
@@ -96,7 +100,7 @@ void judge_destroy_begins(Handle &handle) {
 }
 
 void judge_destroy_ends(Handle &handle) {
-  const bool excused = timed_out() || ledger.killer == self() || died_unforetold() ||
+  const bool excused = timed_out() || me().killed || died_unforetold() ||
                        (handle.kind == L0GUARD_KIND_CUSTOM && ledger.guards[handle.guard].pressed_from_within);
   require(runtime_is_alive(ledger.guards[handle.guard]) || excused, "the runtime dies under a call");
 }
@@ -113,7 +117,8 @@ void judge_finaliser_begins(Finaliser &finaliser) {
             "finalisers run out of order");
   });
   for_handles(finaliser.guard, [](const Handle &handle) {
-    require(!handle.enabled || !handle.ticket.guard || handle.spared, "a finaliser runs while a tracer is enabled");
+    require(!handle.enabled || !handle.ticket.guard || handle.spared || handle.may_stay_enabled,
+            "a finaliser runs while a tracer is enabled");
   });
 }
 
@@ -131,11 +136,18 @@ void judge_drain_is_over(int index) {
     bool spared = false;
     for_handles(handle.guard, [&](const Handle &other) {
       for (const Handle *above = &other; above; above = above->parent) {
-        spared = spared || (above == &handle && (other.spared || other.fails || is_left_to_os(other)));
+        const bool passed_over = other.tried && other.kind == L0GUARD_KIND_CUSTOM && ledger.waited_in_release;
+        spared = spared || (above == &handle && (other.spared || other.fails || is_left_to_os(other) || passed_over));
       }
     });
     require(spared, "a drain leaves a handle");
   });
+}
+
+void judge_what_is_kept(int references) {
+  if (ledger.guard_count > 1 || process.exit_began || !is_undisturbed(ledger.guards[0])) return;
+  require(process.modules[kLoader].references == references, "a detached guard keeps the loader");
+  require(bytes_in_use < 1024, "a spent guard keeps memory");
 }
 
 void judge_end() {
@@ -149,7 +161,7 @@ void judge_end() {
 
 void on_driver_death() {
   say("the driver dies");
-  ledger.killer = self();
+  me().killed = true;
 }
 
 void on_unloading(Name plugin) {
@@ -167,7 +179,8 @@ void on_unloading(Name plugin) {
 void on_unloaded(Name plugin) {
   say("unloaded: module", plugin);
   for (int i = 0; i < kThreads; ++i) {
-    const bool excused = has_ended(i) || timed_out() || ledger.interrupted;
+    const bool excused =
+        has_ended(i) || timed_out() || ledger.interrupted || (me().in_callback() && ledger.waited_in_release);
     require(!ledger.threads[i].running[plugin] || excused, "a module goes while its code runs");
   }
 }

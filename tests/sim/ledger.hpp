@@ -22,7 +22,7 @@ struct Handle {
   Handle *parent;
   Code release;  // for a custom handle or a tracer
   l0guard_owned_t ticket;
-  bool borrowed, given, fails, enabled;
+  bool borrowed, given, fails, enabled, may_stay_enabled;
   bool tried, destroyed;  // its destroy began; it succeeded
   bool spared;            // it need not be destroyed
   bool forbidden;         // it must not be
@@ -53,6 +53,7 @@ struct Thread {
   bool in_trigger;        // its innermost call to the library is one
   bool by_exit;           // and that is an exit
   bool pressing_inside;
+  bool killed;  // a driver died on it
 
   bool in_callback() const { return finalising || releasing; }
   bool is_inside() const { return in_callback() || sections[0] || sections[1] || sections[2]; }
@@ -69,7 +70,8 @@ struct Ledger {
   bool torn_down, forked, interrupted;
   bool cut_short;  // some thread never came back from the library
   bool late_driver;
-  int killer = -1;  // the thread on which the driver last died
+  bool waited_in_release;  // a drain then goes on without that handle, and keeps its parent
+  int arming;              // threads that were registering handlers when exit began, or began to since
 };
 extern Ledger ledger;
 
@@ -88,6 +90,8 @@ void judge_destroy_ends(Handle &handle);
 void judge_finaliser_begins(Finaliser &finaliser);
 // After a detach that returned OK outside any callback, and at the end.
 void judge_drain_is_over(int guard);
+// After a detach outside any section, with no other thread left.
+void judge_what_is_kept(int references);
 void judge_end();
 
 }  // namespace sim

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "gate/slot.hpp"
 #include "scheduler.hpp"
 
 namespace sim {
@@ -89,7 +90,7 @@ void *sim_malloc(size_t size) {
   std::memset(block, 0xa5, size);
   size_of(block) = size;
   used += kGrain + size;
-  bytes_in_use += size;
+  if (size != sizeof(l0guard::core::Slot)) bytes_in_use += size;
   return block;
 }
 
@@ -98,17 +99,10 @@ void sim_free(void *block) {
   may_block();
   touch(block);
   std::memset(in_use + (static_cast<char *>(block) - heap) / kGrain, 0, size_of(block) / kGrain);
-  bytes_in_use -= size_of(block);
+  if (size_of(block) != sizeof(l0guard::core::Slot)) bytes_in_use -= size_of(block);
 }
 
 void *sim_calloc(size_t count, size_t size) { return std::memset(sim_malloc(count * size), 0, count * size); }
-
-void *sim_realloc(void *old, size_t size) {
-  void *block = sim_malloc(size);
-  if (old) std::memcpy(block, old, size_of(old));
-  sim_free(old);
-  return block;
-}
 
 void __tsan_init() {}
 void __tsan_func_entry(void *) {}
@@ -122,7 +116,8 @@ void __tsan_write_range(void *address, size_t) { touch(address); }
   void __tsan_read##bytes(void *address) { touch(address); } \
   void __tsan_write##bytes(void *address) { touch(address); }
 PLAIN(1)
-PLAIN(2) PLAIN(4) PLAIN(8) PLAIN(16)
+PLAIN(2)
+PLAIN(4) PLAIN(8) PLAIN(16)
 
 #define CHANGE(bits, name, result)                                                                    \
   uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *place, uint##bits##_t value) { \

@@ -11,6 +11,7 @@ void reserve_heap();
 
 // Every load and store of the library's so far.
 extern uint64_t accesses;
+// Apart from slots, which belong to threads.
 extern size_t bytes_in_use;
 
 // The library is about to call something that takes a lock of the C library's.

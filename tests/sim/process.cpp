@@ -19,6 +19,7 @@ struct Handler {
   Callback function;  // null once it has run
   void *argument;
   int owner;
+  const void *name = nullptr;
 };
 
 constexpr int kMostHandlers = 1 << 18;
@@ -64,9 +65,9 @@ void add_handler(const Handler &handler) {
 template <class Wanted>
 void run_handlers(Wanted wanted) {
   for (int i = process.exit_handlers; i-- > 0;) {
-    ++accesses;
+    accesses += kLikeLinux;  // on Windows each module has a list of its own
     const Handler handler = handlers[i];
-    if (!handler.function || !wanted(handler.owner)) continue;
+    if (!handler.function || !wanted(handler)) continue;
     handlers[i].function = nullptr;
     if (i == process.exit_handlers - 1) --process.exit_handlers;
     const int before = process.exit_handlers;
@@ -91,7 +92,7 @@ void finalise(int name) {
   module.going = true;
   if (name != kLoader) on_unloading(static_cast<Name>(name));
   if (name == kLoader && kLikeLinux && hook) hook(&module);
-  run_handlers([name](int owner) { return owner == name; });
+  run_handlers([name](const Handler &handler) { return handler.owner == name; });
   if (name == kLoader) kill_driver();
 }
 
@@ -126,7 +127,6 @@ void finalise_libraries(void *) {
     process.detaching = true;
   }
   for (const int name : {kProgram, kPluginA, kLoader, kPluginB}) finalise(name);
-  run_handlers([](int owner) { return owner == kLibrary; });
   tell_last_moment();
 }
 
@@ -143,6 +143,12 @@ int module_at_exit(l0guard_exit_handler_t handler) {
 }
 
 Callback exit_callback;
+int exiting_thread = kNobody;
+bool watched_for_exit[kThreads + 1] = {true};
+
+void end_thread_locals() {
+  if (kLikeLinux && watched_for_exit[self()]) tell_before_exit_handlers();
+}
 
 }  // namespace
 
@@ -185,6 +191,7 @@ void unload(Name name) {
 }
 
 void return_from_thread() {
+  end_thread_locals();
   if (kLikeLinux && thread_end_arguments[self()]) thread_end(thread_end_arguments[self()]);
   end_thread();
 }
@@ -192,10 +199,13 @@ void return_from_thread() {
 void exit_process() {
   if (!process.exit_began) {
     process.exit_began = true;
+    exiting_thread = self();
     process.exit_unwarned = !kLikeLinux || self() != 0;
     exit_seen = exit_seen || !process.exit_unwarned;
+    end_thread_locals();
   }
-  run_handlers([](int owner) {
+  run_handlers([](const Handler &handler) {
+    const int owner = handler.owner;
     // On Windows, a DLL's handlers wait for its detach.
     if (!kLikeLinux && owner != kProgram && owner != kLibrary) return false;
     // Nothing could make it safe to unmap a module while exit runs one of its handlers.
@@ -210,9 +220,14 @@ void exit_process() {
   end_thread();
 }
 
-void fork_process() {
+void stop_other_threads() {
   kill_other_threads();
   if (linker_holder != self()) linker_holder = kNobody, linker_depth = 0;
+}
+
+void fork_process() {
+  stop_other_threads();
+  process.forgetting = kNobody;
   tell_forked_child();
 }
 
@@ -259,7 +274,7 @@ bool has_heavy_fence() { return process.has_heavy_fence; }
 void heavy_fence() { step(); }
 
 void start() {}
-uint32_t standing_signals() { return 0; }
+uint32_t standing_triggers() { return 0; }
 bool process_detaching() { return process.detaching; }
 
 bool exiting() {
@@ -267,15 +282,27 @@ bool exiting() {
   return exit_seen || process.detaching;
 }
 
-bool at_exit(Callback handler, void *argument) {
+bool at_exit(Callback handler, void *argument, const void *name) {
   exit_callback = handler;
   const Callback run = [](void *given) {
+    if (process.forgetting == self()) return;
     exit_seen = true;
     exit_callback(given);
   };
-  add_handler({run, argument, kLibrary});
+  add_handler({run, argument, kLibrary, name});
+  process.armed_during_exit = process.armed_during_exit || (process.exit_began && self() != exiting_thread);
   return true;
 }
+
+void forget_exit_handlers(const void *name) {
+  may_block();
+  if (process.forgetting != kNobody) return;
+  process.forgetting = self();
+  run_handlers([name](const Handler &handler) { return handler.name == name; });
+  process.forgetting = kNobody;
+}
+
+void watch_thread_for_exit() { watched_for_exit[self()] = true; }
 
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) { return module_at_exit(handler) == 0; }
 
@@ -288,7 +315,7 @@ Module open_module(const char *) {
 }
 
 bool retain_module(Module) { return open_module(nullptr) != nullptr; }
-void close_module(Module) { unload(kLoader); }
+void drop_module(Module) { unload(kLoader); }
 Function find_function(Module, const char *name) { return loader_function(name); }
 
 Watch watch_module(Module, Callback unloading) {
@@ -297,7 +324,12 @@ Watch watch_module(Module, Callback unloading) {
   return Watch::kArmed;
 }
 
-bool watch_modules_with(const char *) { return process.can_hook; }
+Module newest_driver() {
+  step();
+  return reinterpret_cast<Module>(static_cast<uintptr_t>(kLikeLinux ? process.drivers : 0));
+}
+
+bool watch_drivers(Callback) { return process.can_hook; }
 
 void write_stderr(const char *, size_t) {}
 

@@ -28,9 +28,11 @@ struct Process {
   bool driver_alive = false;
   int drivers = 0;
   bool exit_began = false;
-  bool exit_unwarned = false;  // the exiting thread gave no sign of it before the exit handlers ran
+  bool exit_unwarned = false;      // the exiting thread gave no sign of it before the exit handlers ran
+  bool armed_during_exit = false;  // by another thread
   bool detaching = false;
   bool gone = false;
+  int forgetting = -1;  // the thread that is removing exit handlers, with signals blocked
   int exit_handlers = 0;
 };
 extern Process process;
@@ -59,6 +61,7 @@ void load_another_driver();
 // The thread ends as one whose function returns.
 [[noreturn]] void return_from_thread();
 [[noreturn]] void exit_process();
+void stop_other_threads();
 // Goes on as the child.
 void fork_process();
 

@@ -49,6 +49,7 @@ class Doing {
 void before_waiting(bool pressing) {
   if (!me().is_inside()) return;
   if (ledger.guard_count > 1 || me().releasing) ledger.may_time_out = true;
+  if (me().releasing) ledger.waited_in_release = true;
   if (!pressing) return;
   for (Thread &thread : ledger.threads) ledger.may_time_out = ledger.may_time_out || thread.pressing_inside;
   me().pressing_inside = true;
@@ -147,8 +148,9 @@ template <class Call>
 void from_some_module(Actor &actor, Call call) {
   auto name = static_cast<Name>(actor.random.below(kLoader));
   if (!program_holds[name]) name = kProgram;
-  ++users[name];
+  ++users[name], ++ledger.arming;
   call(Code{name, process.modules[name].instance, actor.random.next()});
+  ledger.arming -= !process.exit_began;
   --users[name];
 }
 
@@ -201,14 +203,16 @@ void give(Handle &handle, const Code &code) {
   if (handle.kind == L0GUARD_KIND_CUSTOM) options.release = release;
   if (handle.kind == L0GUARD_KIND_CUSTOM || handle.kind == L0GUARD_KIND_TRACER) handle.release = code;
   handle.enabled = handle.kind == L0GUARD_KIND_TRACER;
-  handle.spared = handle.enabled && me().in_callback();  // the drain may be past disabling tracers
+  handle.spared = true;  // it may be skipped, and so keep its parent
+  if (handle.parent) handle.parent->may_stay_enabled = true;
+  handle.may_stay_enabled = me().in_callback();  // the drain may be past disabling tracers
   l0guard_owned_t ticket = {};
   const l0guard_status_t status =
       l0guard_add_owned(guard.pointer, handle.kind, &handle, &options, caller(code.module), &ticket);
   handle.ticket = ticket;
   handle.given = status == L0GUARD_OK;
   handle.settled = !handle.given;
-  handle.spared = handle.spared || status == L0GUARD_SKIPPED;
+  handle.spared = status == L0GUARD_SKIPPED || (handle.parent && handle.parent->spared);
   guard.given += status == L0GUARD_OK || status == L0GUARD_SKIPPED;
   say(l0guard_status_name(status), static_cast<int>(&handle - ledger.handles));
 }
@@ -243,7 +247,7 @@ void for_all_under(const Handle &top, Mark mark) {
 
 void end_borrow(Handle &handle) {
   if (handle.tried) return;
-  handle.tried = true;
+  handle.tried = handle.spared = true;
   before_waiting(false);
   for_all_under(handle, [](Handle &under) { under.spared = true; });
   l0guard_destroy_under(handle.ticket);
@@ -316,6 +320,7 @@ void drain(Actor &actor, l0guard_reason_t reason) {
   if (!guard) return;
   const bool by_exit = reason == L0GUARD_REASON_EXIT;
   const Doing doing(true, by_exit);
+  const bool was_alone = is_alone();
   say(by_exit ? "drains as at exit: guard" : "detaches guard", actor.guard);
   before_waiting(by_exit);
   me().triggered[actor.guard] = true;
@@ -325,6 +330,7 @@ void drain(Actor &actor, l0guard_reason_t reason) {
   if (status != L0GUARD_OK || me().in_callback()) return;
   judge_drain_is_over(actor.guard);
   require(!l0guard_enter(guard->pointer), "a drained guard admits a section");
+  if (!by_exit && !me().is_inside() && was_alone) judge_what_is_kept(program_holds[kLoader]);
 }
 
 void detach(Actor &actor) { drain(actor, L0GUARD_REASON_DETACH); }
@@ -400,11 +406,12 @@ void exit_here() {
 void exit_now(Actor &) { exit_here(); }
 
 void exit_in_a_signal_handler() {
-  if (exiting_thread >= 0 || self() == kThreads || ledger.forked) return;
+  if (exiting_thread >= 0 || self() == kThreads || ledger.forked || process.forgetting == self()) return;
   say("is interrupted");
   ledger.interrupted = ledger.cut_short = ledger.may_time_out = true;
   for (Guard &guard : ledger.guards) guard.pressed_from_within = true;
-  mutexes_held[self()] = 0;
+  // Whoever wants a lock that this thread has waits for good, and the process ends under it.
+  if (std::exchange(mutexes_held[self()], 0)) stop_other_threads();
   exit_here();
 }
 
@@ -535,7 +542,7 @@ void run_program() {
       return_from_thread();
     });
   }
-  if (random.one_in(10)) interrupt_later(exit_in_a_signal_handler);
+  if (random.one_in(10) && kLikeLinux) interrupt_later(exit_in_a_signal_handler);
   work();
   if (random.one_in(2)) {
     for (int i = 1; i <= workers; ++i) wait_until([i] { return has_ended(i) || process.gone; });

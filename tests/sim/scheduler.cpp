@@ -117,6 +117,12 @@ void start_thread(void (*function)()) {
 
 bool has_ended(int thread) { return !threads[thread].exists; }
 
+bool is_alone() {
+  int count = 0;
+  for (const Thread &thread : threads) count += thread.exists;
+  return count == 1;
+}
+
 void end_thread() {
   threads[current].exists = false;
   stir();

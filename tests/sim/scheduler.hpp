@@ -50,6 +50,7 @@ inline void require(bool holds, const char *violation) {
 int self();
 void start_thread(void (*function)());
 bool has_ended(int thread);
+bool is_alone();
 [[noreturn]] void end_thread();
 void kill_other_threads();
 

@@ -6,6 +6,8 @@
  *   HANDLE      (handle)                        RANGE   (context, handle, size)
  *   CONTEXT     (context, handle)               IPC     (context, 64 bytes by value)
  *   DESCRIPTOR  (context, descriptor, handle)   SWITCH  (handle, enable)
+ *   MEMBER      (metric group, handle)          FLAG    (handle, synchronous)
+ *   NONE        ()                              LIST    (context, handle, count, metric groups)
  *
  * Roles:
  *   OBJECT  can be owned                        TRACER  owned; disabled first, left to the OS at exit
@@ -57,7 +59,12 @@
   X(METRIC_TRACER, metric_tracer, zetMetricTracerDestroyExp, HANDLE, OBJECT, struct _zet_metric_tracer_exp_handle_t *) \
   X(TRACER_EXP, tracer_exp, zetTracerExpDestroy, HANDLE, TRACER, struct _zet_tracer_exp_handle_t *) \
   X(TRACER_SWITCH, tracer_switch, zelTracerSetEnabled, SWITCH, ACTION, struct _zel_tracer_handle_t *) \
-  X(TRACER_EXP_SWITCH, tracer_exp_switch, zetTracerExpSetEnabled, SWITCH, ACTION, struct _zet_tracer_exp_handle_t *)
+  X(TRACER_EXP_SWITCH, tracer_exp_switch, zetTracerExpSetEnabled, SWITCH, ACTION, struct _zet_tracer_exp_handle_t *) \
+  X(TRACING_LAYER, tracing_layer, zelDisableTracingLayer, NONE, ACTION, void *) \
+  X(DEVICE_METRICS, device_metrics, zetDeviceDisableMetricsExp, HANDLE, ACTION, struct _ze_device_handle_t *) \
+  X(METRIC_TRACING, metric_tracing, zetMetricTracerDisableExp, FLAG, ACTION, struct _zet_metric_tracer_exp_handle_t *) \
+  X(ACTIVE_METRIC_GROUPS, active_metric_groups, zetContextActivateMetricGroups, LIST, ACTION, struct _ze_device_handle_t *) \
+  X(METRIC_MEMBERSHIP, metric_membership, zetMetricGroupRemoveMetricExp, MEMBER, ACTION, struct _zet_metric_handle_t *)
 /* clang-format on */
 
 #endif

@@ -1,5 +1,6 @@
 /* l0guard's C ABI. It needs no Level Zero header; the typed drop-ins are in ze.h.
- * Every function may be called from any thread. None throws or aborts. */
+ * Every function may be called from any thread. None throws or aborts.
+ * A struct that begins with its size may be of any version: fields beyond that size have their defaults. */
 #ifndef L0GUARD_H
 #define L0GUARD_H
 
@@ -15,7 +16,7 @@ extern "C" {
 #endif
 
 /* Grows when functions or fields are added. Nothing is removed or changed. */
-#define L0GUARD_ABI_VERSION 1
+#define L0GUARD_ABI_VERSION 2
 L0GUARD_API uint32_t l0guard_abi_version(void);
 
 /* How many sections one thread may have open, over all guards and gates. */
@@ -33,7 +34,7 @@ L0GUARD_API uint32_t l0guard_abi_version(void);
   X(NOTHING_TO_DO, 4, "there is no such handle or finaliser any more") \
   X(CLOSED, 5, "the guard, gate or run is closed") \
   X(TIMEOUT, 6, "another thread did not leave in time") \
-  X(INVALID_ARGUMENT, 7, "an argument is null or out of range, or a struct's size field is wrong") \
+  X(INVALID_ARGUMENT, 7, "an argument is null or out of range, or a struct's size field is not set") \
   X(NO_LOADER, 8, "the Level Zero loader is not loaded in this process") \
   X(NOT_A_LOADER, 9, "the library is not a Level Zero loader: it does not define zeInit and zeDriverGet") \
   X(NOT_INITIALISED, 10, "Level Zero is not initialised: attach after zeInit, zeInitDrivers or zesInit") \
@@ -131,22 +132,34 @@ L0GUARD_API int l0guard_enter(l0guard_t *guard);
 L0GUARD_API l0guard_status_t l0guard_try_enter(l0guard_t *guard);
 L0GUARD_API l0guard_status_t l0guard_leave(l0guard_t *guard);
 
+/* What can close a guard besides a detach. */
 enum {
-  L0GUARD_SIGNAL_EXIT = 1,
-  L0GUARD_SIGNAL_HOOK = 2,
-  L0GUARD_SIGNAL_FORK = 4,
-  L0GUARD_SIGNAL_TEARDOWN = 8,
-  L0GUARD_SIGNAL_UNLOAD_NOTICE = 16,
-  L0GUARD_SIGNAL_PROCESS_DETACH = 32
+  L0GUARD_TRIGGER_EXIT = 1,           /* an exit handler */
+  L0GUARD_TRIGGER_HOOK = 2,           /* Linux: the loader is about to be finalised */
+  L0GUARD_TRIGGER_FORK = 4,           /* Linux: this is a forked child */
+  L0GUARD_TRIGGER_TEARDOWN = 8,       /* zelSetDriverTeardown was called */
+  L0GUARD_TRIGGER_UNLOAD_NOTICE = 16, /* Windows: the loader has gone */
+  L0GUARD_TRIGGER_PROCESS_DETACH = 32 /* Windows: DLLs are detaching at exit */
 };
+
+/* Other names for the same. */
+#define L0GUARD_SIGNAL_EXIT L0GUARD_TRIGGER_EXIT
+#define L0GUARD_SIGNAL_HOOK L0GUARD_TRIGGER_HOOK
+#define L0GUARD_SIGNAL_FORK L0GUARD_TRIGGER_FORK
+#define L0GUARD_SIGNAL_TEARDOWN L0GUARD_TRIGGER_TEARDOWN
+#define L0GUARD_SIGNAL_UNLOAD_NOTICE L0GUARD_TRIGGER_UNLOAD_NOTICE
+#define L0GUARD_SIGNAL_PROCESS_DETACH L0GUARD_TRIGGER_PROCESS_DETACH
 
 typedef struct l0guard_state {
   size_t size;             /* set by the caller: sizeof(l0guard_state_t) */
   l0guard_reason_t reason; /* NONE while the guard is open */
   int policy;              /* the one in force */
-  uint32_t signals;        /* the L0GUARD_SIGNAL_* that are armed */
+  L0GUARD_UNNAMED union {
+    uint32_t triggers; /* the L0GUARD_TRIGGER_* that are armed */
+    uint32_t signals;  /* another name for it */
+  };
   int asymmetric_fence;
-  int drained; /* closed by a drain, not by a plain close */
+  int drained; /* closed by a drain, and not merely sealed */
   int timed_out;
 } l0guard_state_t;
 
@@ -167,9 +180,9 @@ L0GUARD_API l0guard_status_t l0guard_get_counts(l0guard_t *guard, l0guard_kind_t
 
 /* What a kind's function takes besides the handle: see the shapes in kinds.h. */
 typedef struct l0guard_arguments {
-  void *context;
-  const void *descriptor; /* DESCRIPTOR: a ze_memory_free_ext_desc_t */
-  size_t value;           /* RANGE: the size. SWITCH: nonzero to enable */
+  void *context;          /* or, for MEMBER, the group */
+  const void *descriptor; /* DESCRIPTOR: a ze_memory_free_ext_desc_t. LIST: the array */
+  size_t value;           /* RANGE: the size. LIST: the count. SWITCH and FLAG: zero or not */
 } l0guard_arguments_t;
 
 typedef struct l0guard_outcome {
@@ -178,7 +191,7 @@ typedef struct l0guard_outcome {
 } l0guard_outcome_t;
 
 /* The call beneath the drop-ins: OK, SKIPPED, FAILED, or bad input. `arguments` may be NULL for the
- * shape HANDLE. For the shape IPC, `handle` points to the 64 bytes. */
+ * shapes HANDLE and NONE. For the shape IPC, `handle` points to the 64 bytes; for NONE it is ignored. */
 L0GUARD_API l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                               const l0guard_arguments_t *arguments);
 
@@ -211,7 +224,7 @@ static inline l0guard_status_t l0guard_on_drain(l0guard_t *guard, l0guard_finali
 }
 
 /* OK if it will never run. NOTHING_TO_DO if it has run or is unknown; a drain on another thread is
- * waited for first. TIMEOUT if it may still be running. */
+ * waited for first, unless that is waiting for the caller's section. TIMEOUT if it may still be running. */
 L0GUARD_API l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user);
 
 /* For language runtimes: a drain with the reason EXIT or DETACH. If this call is the one that drains,
@@ -221,6 +234,8 @@ L0GUARD_API l0guard_status_t l0guard_drain(l0guard_t *guard, l0guard_reason_t re
 
 /* For language runtimes: nonzero while this thread handles an exit or an unload. It may then hold the
  * dynamic linker's lock, so it must not wait for an interpreter's. */
+L0GUARD_API int l0guard_in_trigger(void);
+/* Another name for it. */
 L0GUARD_API int l0guard_in_signal(void);
 
 /* Owned handles */

@@ -170,7 +170,7 @@ class [[nodiscard]] Finaliser : Scoped {
   l0guard_status_t status_;
 };
 
-// What Owned and Borrowed share, and so what a parent is. Move-only; it closes when it is destroyed.
+// What Owned and Borrowed share, and so what a parent is. Move-only; it releases when it is destroyed.
 class Ticket {
  public:
   Ticket(Ticket &&other) noexcept : ticket_(other.leave_to_drain()), status_(other.status_) {}
@@ -184,7 +184,10 @@ class Ticket {
   l0guard_status_t status() const noexcept { return status_; }
   const l0guard_owned_t &ticket() const noexcept { return ticket_; }
 
-  l0guard_outcome_t close() noexcept { return l0guard_release(leave_to_drain()); }
+  // Has the handle destroyed, now or after its last child.
+  l0guard_outcome_t release() noexcept { return l0guard_release(leave_to_drain()); }
+  // Another name for it.
+  l0guard_outcome_t close() noexcept { return release(); }
   void abandon() noexcept { l0guard_abandon(leave_to_drain()); }
 
   // Empties this object. The guard keeps the handle.
@@ -192,7 +195,7 @@ class Ticket {
 
  protected:
   Ticket() noexcept = default;
-  ~Ticket() { close(); }
+  ~Ticket() { release(); }
 
   l0guard_owned_t ticket_ = {};
   l0guard_status_t status_ = L0GUARD_OK;
@@ -214,7 +217,7 @@ class Owned : public Ticket {
     status_ = l0guard_own_with(guard, kKind, handle, &options, &ticket_);
   }
 
-  // Null once it, or the guard, is closed.
+  // Null once it is released, or the guard is sealed.
   Handle<kKind> get() const noexcept { return static_cast<Handle<kKind>>(l0guard_get(ticket_)); }
   explicit operator bool() const noexcept { return get() != nullptr; }
 };

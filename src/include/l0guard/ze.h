@@ -43,6 +43,22 @@
     const l0guard_arguments_t arguments = {NULL, NULL, enable}; \
     return (ze_result_t)l0guard_destroy(guard, kind, handle, &arguments).result; \
   }
+#define L0GUARD_DROP_IN_FLAG_(kind, name, type) L0GUARD_DROP_IN_SWITCH_(kind, name, type)
+#define L0GUARD_DROP_IN_MEMBER_(kind, name, type) \
+  static inline ze_result_t name(l0guard_t *guard, struct _zet_metric_group_handle_t *group, type handle) { \
+    const l0guard_arguments_t arguments = {group, NULL, 0}; \
+    return (ze_result_t)l0guard_destroy(guard, kind, handle, &arguments).result; \
+  }
+#define L0GUARD_DROP_IN_LIST_(kind, name, type) \
+  static inline ze_result_t name(l0guard_t *guard, ze_context_handle_t context, type handle, uint32_t count, \
+                                 struct _zet_metric_group_handle_t **groups) { \
+    const l0guard_arguments_t arguments = {context, (const void *)groups, count}; \
+    return (ze_result_t)l0guard_destroy(guard, kind, handle, &arguments).result; \
+  }
+#define L0GUARD_DROP_IN_NONE_(kind, name, type) \
+  static inline ze_result_t name(l0guard_t *guard) { \
+    return (ze_result_t)l0guard_destroy(guard, kind, NULL, NULL).result; \
+  }
 #define L0GUARD_DROP_IN_(constant, name, function, shape, role, type) \
   L0GUARD_DROP_IN_##shape##_(L0GUARD_KIND_##constant, l0guard_##function, type)
 

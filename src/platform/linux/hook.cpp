@@ -1,70 +1,78 @@
-#include "hook.hpp"
-
+// The first-finaliser hook: the only place where l0guard writes to another module's memory.
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <cstdio>
+
+#include "internal.hpp"
 
 namespace l0guard::platform {
 namespace {
 
-struct Request {
-  const link_map *module;
-  Function hook;
-  std::atomic<Function> *displaced;
-  bool placed;
-};
-
 // DT_FINI_ARRAY runs from its last entry to its first.
 Function *first_finaliser(const link_map *module) {
-  const uintptr_t array = dynamic_entry(module, DT_FINI_ARRAY);
-  const size_t size = dynamic_entry(module, DT_FINI_ARRAYSZ);
+  uintptr_t array = 0;
+  size_t size = 0;
+  for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FINI_ARRAY) array = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_FINI_ARRAYSZ) size = entry->d_un.d_val;
+  }
   return array && size ? reinterpret_cast<Function *>(module->l_addr + array + size) - 1 : nullptr;
 }
 
-int patch(dl_phdr_info *info, size_t, void *argument) {
-  auto &request = *static_cast<Request *>(argument);
-  Function *entry = first_finaliser(request.module);
-  if (!entry) return 1;
-  const auto address = reinterpret_cast<uintptr_t>(entry);
-  const auto page_size = static_cast<uintptr_t>(getpagesize());
-  const uintptr_t page = address & ~(page_size - 1);
-  int protection = -1;
-  bool relro = false;
-  for (int i = 0; i < info->dlpi_phnum; ++i) {
-    const ElfW(Phdr) &segment = info->dlpi_phdr[i];
-    const uintptr_t begin = info->dlpi_addr + segment.p_vaddr;
-    const uintptr_t end = begin + segment.p_memsz;
-    if (address < begin || address >= end) continue;
-    if (segment.p_type == PT_LOAD) protection = static_cast<int>(segment.p_flags);
-    // glibc leaves the last, partial page of RELRO writable.
-    if (segment.p_type == PT_GNU_RELRO) relro = page + page_size <= end;
+// The module's headers cannot say: another tool may have changed it. The kernel adds zero there, or reports a fault.
+bool is_writable(void *address) {
+  int unused = 0;
+  return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, nullptr, address,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
+bool is_executable(uintptr_t address) {
+  FILE *maps = std::fopen("/proc/self/maps", "rce");
+  if (!maps) return false;
+  unsigned long end = 0;
+  char mode[5] = {};
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote them
+  while (std::fscanf(maps, "%*x-%lx %4s%*[^\n]", &end, mode) == 2 && end <= address) {
   }
-  if (protection < 0) return 0;  // another module
-  if (!(protection & PF_W)) return 1;
-  if (relro && mprotect(reinterpret_cast<void *>(page), page_size, PROT_READ | PROT_WRITE) != 0) return 1;
-  request.displaced->store(*entry);
-  __atomic_store_n(entry, request.hook, __ATOMIC_RELEASE);
-  if (relro) mprotect(reinterpret_cast<void *>(page), page_size, PROT_READ);
-  request.placed = true;
-  return 1;
+  std::fclose(maps);
+  return mode[2] == 'x';
+}
+
+// Another copy of l0guard must not make the page read-only again between this copy's look and its write. The copies
+// share no symbol, but they do share stderr, whose lock a fork resets. A thread that is blocked in a write has it for
+// long, so the wait is short.
+bool exclude_other_copies() {
+  for (const uint64_t deadline = now() + 100000000; ftrylockfile(stderr) != 0; sleep_briefly()) {
+    if (now() >= deadline) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-link_map *program_module;
-
-uintptr_t dynamic_entry(const link_map *module, int tag) {
-  for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry->d_un.d_val;
-  }
-  return 0;
-}
-
 bool place_hook(const link_map *module, Function hook, std::atomic<Function> &displaced) {
-  // dl_iterate_phdr holds a process-wide lock during the callback. Without it, another copy of l0guard
-  // could make the page read-only again between this copy's mprotect and its write.
-  Request request = {module, hook, &displaced, false};
-  dl_iterate_phdr(patch, &request);
-  return request.placed;
+  Function *entry = first_finaliser(module);
+  if (!entry) return false;
+  const auto address = reinterpret_cast<uintptr_t>(entry);
+  const auto page_size = static_cast<uintptr_t>(getpagesize());
+  void *page = reinterpret_cast<void *>(address & ~(page_size - 1));
+  const int read_only = is_executable(address) ? PROT_READ | PROT_EXEC : PROT_READ;
+
+  const bool excluding = exclude_other_copies();
+  const bool was_writable = is_writable(static_cast<void *>(entry));
+  const bool writable = was_writable || mprotect(page, page_size, read_only | PROT_WRITE) == 0;
+  if (writable) {
+    Function found = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
+    do {
+      displaced.store(found);
+    } while (!__atomic_compare_exchange_n(entry, &found, hook, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    if (!was_writable) mprotect(page, page_size, read_only);
+  }
+  if (excluding) funlockfile(stderr);
+  return writable;
 }
 
 }  // namespace l0guard::platform

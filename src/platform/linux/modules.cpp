@@ -3,8 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "fork.hpp"
-#include "hook.hpp"
+#include "internal.hpp"
 
 namespace l0guard::platform {
 namespace {
@@ -12,21 +11,26 @@ namespace {
 // A hook gets no argument, so each watched module needs a function of its own.
 constexpr size_t kMaxWatched = 16;
 
+enum class Stage : uint8_t { kPlacing, kArmed, kDying };
+
 struct Watched {
-  std::atomic<Module> module;  // null if the entry is free
-  std::atomic<Function> displaced;
-  std::atomic<bool> dying;
+  std::atomic<Module> module{nullptr};  // null if the entry is free
+  std::atomic<Function> displaced{nullptr};
+  std::atomic<Stage> stage{Stage::kPlacing};
 };
 
-Watched watched[kMaxWatched];
-std::atomic<Callback> on_unloading;
+Watched watched[kMaxWatched] = {};
+std::atomic<Callback> on_unloading{nullptr};
+std::atomic<Module> loader_at_exit{nullptr};
 
 void run_hook(Watched &entry) {
-  entry.dying.store(true);
-  on_unloading.load()(entry.module.load());
+  entry.stage.store(Stage::kDying);
+  Module module = entry.module.load();
+  if (const Callback unloading = on_unloading.load()) unloading(module);
+  loader_at_exit.compare_exchange_strong(module, nullptr);
   entry.displaced.load()();
+  entry.stage.store(Stage::kPlacing);
   entry.module.store(nullptr);
-  entry.dying.store(false);
 }
 
 template <size_t... kIndex>
@@ -35,49 +39,31 @@ Function hook_for(size_t index, std::index_sequence<kIndex...>) {
   return kHooks[index];
 }
 
-const link_map *link_map_of(Module module) {
-  link_map *map = nullptr;
-  dlinfo(module, RTLD_DI_LINKMAP, static_cast<void *>(&map));
-  return map;
-}
-
-Watch watch_locked(Module module, const link_map *map) {
-  for (const Watched &entry : watched) {
-    if (entry.module.load() == module) return entry.dying.load() ? Watch::kDying : Watch::kArmed;
-  }
-  for (size_t i = 0; i < kMaxWatched; ++i) {
-    Watched &entry = watched[i];
-    if (Module vacant = nullptr; !entry.module.compare_exchange_strong(vacant, module)) continue;
-    if (place_hook(map, hook_for(i, std::make_index_sequence<kMaxWatched>()), entry.displaced)) {
-      return Watch::kArmed;
-    }
-    entry.module.store(nullptr);
-    break;
-  }
-  return Watch::kRefused;
-}
-
-// Reads the string table, since dlsym would need each module opened. One that only imports the name is
-// found too, which costs no more than an earlier drain.
-bool mentions(const link_map *module, const char *symbol) {
-  uintptr_t strings = dynamic_entry(module, DT_STRTAB);
-  if (!strings) return false;
-  if (strings < module->l_addr) strings += module->l_addr;  // glibc relocates the entry only where it is writable
-  return memmem(reinterpret_cast<void *>(strings), dynamic_entry(module, DT_STRSZ), symbol, std::strlen(symbol) + 1);
-}
+// A module's handle is its link_map.
+const link_map *link_map_of(Module module) { return static_cast<const link_map *>(module); }
 
 }  // namespace
 
 Module open_module(const char *name) {
+  // Opening a finalised library would run its constructors again.
+  if (libraries_may_have_ended()) return std::strcmp(name, kLoaderName) == 0 ? loader_at_exit.load() : nullptr;
   Module module = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
   if (!module) dlerror();  // the host must not find this error
   return module;
 }
 
+void open_loader_for_good() {
+  Module loader = open_module(kLoaderName);
+  loader_at_exit.store(loader);
+  if (loader) watch_module(loader, nullptr);
+}
+
 // The hook drains before the loader goes, so calls take no reference here.
 bool retain_module(Module) { return false; }
 
-void close_module(Module module) { dlclose(module); }
+void drop_module(Module module) {
+  if (!libraries_may_have_ended()) dlclose(module);
+}
 
 Function find_function(Module module, const char *name) {
   void *address = dlsym(module, name);
@@ -93,22 +79,24 @@ Function find_function(Module module, const char *name) {
 }
 
 Watch watch_module(Module module, Callback unloading) {
-  on_unloading.store(unloading);
-  const link_map *map = link_map_of(module);
-  const ForkLock lock;
-  return watch_locked(module, map);
-}
-
-bool watch_modules_with(const char *symbol) {
-  // The list of modules holds still during a callback. A module's handle is its link_map.
-  const auto watch_all = [](dl_phdr_info *, size_t, void *name) {
-    for (link_map *map = program_module->l_next; map; map = map->l_next) {
-      if (mentions(map, static_cast<const char *>(name)) && watch_locked(map, map) == Watch::kRefused) return -1;
+  if (unloading) on_unloading.store(unloading);
+  // A hook that another thread is still placing may yet be refused. A second one does no harm.
+  for (const Watched &entry : watched) {
+    const Stage stage = entry.module.load() == module ? entry.stage.load() : Stage::kPlacing;
+    if (stage != Stage::kPlacing) return stage == Stage::kDying ? Watch::kDying : Watch::kArmed;
+  }
+  for (size_t i = 0; i < kMaxWatched; ++i) {
+    Watched &entry = watched[i];
+    if (Module vacant = nullptr; !entry.module.compare_exchange_strong(vacant, module)) continue;
+    if (place_hook(link_map_of(module), hook_for(i, std::make_index_sequence<kMaxWatched>()), entry.displaced)) {
+      Stage placing = Stage::kPlacing;
+      entry.stage.compare_exchange_strong(placing, Stage::kArmed);
+      return Watch::kArmed;
     }
-    return 1;
-  };
-  const ForkLock lock;
-  return dl_iterate_phdr(watch_all, const_cast<char *>(symbol)) > 0;
+    entry.module.store(nullptr);
+    break;
+  }
+  return Watch::kRefused;
 }
 
 }  // namespace l0guard::platform

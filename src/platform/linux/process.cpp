@@ -1,14 +1,13 @@
+// What the library does when it loads, and the signs of exit.
 #include <dlfcn.h>
 #include <l0guard/l0guard.h>
 
-#include "fork.hpp"
-#include "hook.hpp"
+#include "internal.hpp"
 #include "platform/listeners.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's side of the C++ ABI
 extern "C" {
 extern void *__dso_handle __attribute__((visibility("hidden")));
-int __cxa_atexit(void (*handler)(void *), void *argument, void *module) noexcept;
 int __cxa_thread_atexit_impl(void (*handler)(void *), void *argument, void *module) noexcept;
 }
 // NOLINTEND(bugprone-reserved-identifier)
@@ -16,12 +15,12 @@ int __cxa_thread_atexit_impl(void (*handler)(void *), void *argument, void *modu
 namespace l0guard::platform {
 namespace {
 
-std::atomic<bool> started;
-std::atomic<bool> exit_seen;
-std::atomic<bool> forks_watched;
-std::atomic<Function> program_finaliser;
-
-void note_exit(void *) { exit_seen.store(true); }
+std::atomic<bool> started{false};
+std::atomic<bool> exit_seen{false};
+std::atomic<bool> forks_watched{false};
+std::atomic<bool> program_hooked{false};
+std::atomic<bool> libraries_ending{false};
+std::atomic<Function> program_finaliser{nullptr};
 
 // Exit handlers, hooks and key destructors point into this module from now on.
 void pin_this_module() {
@@ -31,22 +30,21 @@ void pin_this_module() {
   if (self && self->l_name[0]) dlopen(self->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-// An exit handler cannot tell that exit has begun: one registered before main runs after libraries were
-// finalised, and a first attach from a destructor has none. Two earlier signs can.
-void watch_for_exit() {
-  // exit destroys its thread's thread-locals before anything else, and nothing else destroys the main
-  // thread's.
-  if (thread_id() == process_id()) __cxa_thread_atexit_impl(note_exit, nullptr, static_cast<void *>(&__dso_handle));
+// exit destroys its thread's thread-locals before anything else, and nothing else destroys the main thread's. On
+// another thread this may as well be that thread's end.
+void on_thread_locals_ending(void *is_main) {
+  if (is_main && !program_hooked.load()) open_loader_for_good();
+  if (is_main) note_exit();
+  tell_before_exit_handlers();
+}
 
-  // Whichever thread exits, the program is finalised before any library.
-  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void *>(&program_module));
-  const Function hook = [] {
-    note_exit(nullptr);
-    tell_libraries_end();
-    program_finaliser.load()();
-  };
-  const ForkLock lock;
-  place_hook(program_module, hook, program_finaliser);
+// Whichever thread exits, the program is finalised before any library.
+void on_program_ending() {
+  open_loader_for_good();
+  note_exit();
+  libraries_ending.store(true);
+  tell_libraries_end();
+  program_finaliser.load()();
 }
 
 // With a priority, so that in a static copy its fork handlers are older than the client's.
@@ -54,32 +52,38 @@ __attribute__((constructor(101))) void at_load() { start(); }
 
 // With a priority, it runs after this module's exit handlers and after its plain destructors, which in a
 // static copy are the client's.
-__attribute__((destructor(101))) void at_finalisation() { tell_last_moment(); }
+__attribute__((destructor(101))) void at_finalisation() {
+  note_exit();
+  tell_last_moment();
+}
 
 }  // namespace
 
+link_map *program_module;
+
 void start() {
   if (started.load() || started.exchange(true)) return;
+  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void *>(&program_module));
   pin_this_module();
   forks_watched.store(watch_forks());
-  watch_for_exit();
+  // An exit handler cannot tell that exit has begun: one registered before main runs after libraries were
+  // finalised, and a first attach from a destructor has none. These two signs come earlier.
+  if (thread_id() == process_id()) watch_thread_for_exit();
+  program_hooked.store(place_hook(program_module, on_program_ending, program_finaliser));
 }
 
+void watch_thread_for_exit() {
+  static std::atomic<bool> main_watched{false};
+  const bool is_main = thread_id() == process_id();
+  // Once, or the newer one would be the first sign of exit to thread-locals that could still attach.
+  if (is_main && main_watched.exchange(true)) return;
+  __cxa_thread_atexit_impl(on_thread_locals_ending, is_main ? &started : nullptr, static_cast<void *>(&__dso_handle));
+}
+
+void note_exit() { exit_seen.store(true); }
 bool exiting() { return exit_seen.load(); }
+bool libraries_may_have_ended() { return program_hooked.load() ? libraries_ending.load() : exiting(); }
 
-bool at_exit(Callback handler, void *argument) {
-  void *self = static_cast<void *>(&__dso_handle);
-  const ForkLock lock;
-  const bool registered = __cxa_atexit(handler, argument, self) == 0;
-  if (registered) __cxa_atexit(note_exit, nullptr, self);
-  return registered;
-}
-
-bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) {
-  const ForkLock lock;
-  return module_at_exit(handler) == 0;
-}
-
-uint32_t standing_signals() { return forks_watched.load() ? L0GUARD_SIGNAL_FORK : 0; }
+uint32_t standing_triggers() { return forks_watched.load() ? L0GUARD_TRIGGER_FORK : 0; }
 
 }  // namespace l0guard::platform

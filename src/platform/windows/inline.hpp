@@ -15,7 +15,7 @@ uint64_t now();
 bool process_detaching();
 
 struct ThreadWatch {
-  void *thread;  // no initialiser: the slots must need no constructor, since a client's may run first
+  void *thread = nullptr;
 };
 
 class Mutex {

@@ -41,13 +41,15 @@ Module open_module(const char *name) {
 // module that went between its two halves, and the matching FreeLibrary could hit a reloaded one.
 bool retain_module(Module module) { return add_reference.load()(0, module) >= 0; }
 
-void close_module(Module module) { FreeLibrary(static_cast<HMODULE>(module)); }
+void drop_module(Module module) { FreeLibrary(static_cast<HMODULE>(module)); }
 
 Function find_function(Module module, const char *name) {
   return exported<Function>(static_cast<HMODULE>(module), name);
 }
 
-bool watch_modules_with(const char *) { return false; }
+// A driver outlives every exit handler here.
+Module newest_driver() { return nullptr; }
+bool watch_drivers(Callback) { return false; }
 
 Watch watch_module(Module, Callback unloading) {
   if (add_reference.load()) return Watch::kArmed;

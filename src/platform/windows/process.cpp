@@ -59,9 +59,18 @@ bool register_with(Runtime &runtime, void(__cdecl *run)(), Callback function, vo
   return true;
 }
 
-const bool kStartedAtLoad = (start(), true);
+#ifndef _MSC_VER
+__attribute__((constructor(101))) void at_load() { start(); }
+#endif
 
 }  // namespace
+
+#ifdef _MSC_VER
+// The C runtime calls the pointers in these sections in the order of their names. A client's constructors are in XCU.
+#pragma section(".CRT$XCT", read)
+#pragma comment(linker, "/include:l0guard_at_load")
+extern "C" __declspec(allocate(".CRT$XCT")) void (*const l0guard_at_load)() = start;
+#endif
 
 void start() {
   if (started.load() || started.exchange(true)) return;
@@ -80,14 +89,17 @@ bool process_detaching() {
   return ask && ask();
 }
 
-bool at_exit(Callback handler, void *argument) {
+bool at_exit(Callback handler, void *argument, const void *) {
   return register_with(runtimes[0], run_newest<0>, handler, argument) &&
          register_with(runtimes[1], run_newest<1>, handler, argument) &&
          register_with(runtimes[2], run_newest<2>, handler, argument);
 }
 
+void forget_exit_handlers(const void *) {}
+void watch_thread_for_exit() {}
+
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) { return module_at_exit(handler) == 0; }
 
-uint32_t standing_signals() { return shutdown_in_progress.load() ? L0GUARD_SIGNAL_PROCESS_DETACH : 0; }
+uint32_t standing_triggers() { return shutdown_in_progress.load() ? L0GUARD_TRIGGER_PROCESS_DETACH : 0; }
 
 }  // namespace l0guard::platform

@@ -19,7 +19,9 @@ struct Release {
 
 namespace release_rows {
 using namespace ze;
-enum : uint8_t { kHANDLE = 0, kSWITCH = 0, kIPC = 0, kCONTEXT = 1, kRANGE = 1, kDESCRIPTOR = 2 };
+enum : uint8_t { kHANDLE = 0, kSWITCH = 0, kFLAG = 0, kIPC = 0, kNONE = 0 };
+enum : uint8_t { kCONTEXT = 1, kRANGE = 1, kMEMBER = 1, kLIST = 1, kDESCRIPTOR = 2 };
+constexpr Id k_zelDisableTracingLayer = kFunctionCount;  // the loader's own, and in no table
 enum : bool { kOBJECT = true, kMEMORY = true, kTRACER = true, kACTION = false };
 #define L0GUARD_MOCK_ROW_(constant, name, function, shape, role, type) {#name, k_##function, k##shape, k##role},
 inline constexpr Release kReleases[] = {{"custom", kFunctionCount, 0, false}, L0GUARD_KINDS(L0GUARD_MOCK_ROW_)};

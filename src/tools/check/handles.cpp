@@ -20,8 +20,9 @@ constexpr Facts kFacts = [] {
   Facts facts = {};
   for (uint8_t kind = L0GUARD_KIND_CUSTOM + 1; kind < L0GUARD_KIND_COUNT; ++kind) {
     const mock::Release &row = mock::kReleases[kind];
+    if (row.function == kFunctionCount) continue;
     facts.kinds[row.function] = kind;
-    facts.is_object[kFunctions[row.function].arguments[row.subject].type] = true;
+    if (row.destroys) facts.is_object[kFunctions[row.function].arguments[row.subject].type] = true;
   }
   for (size_t id = 0; id < kFunctionCount; ++id) {
     for (const Argument &argument : kFunctions[id].arguments) {

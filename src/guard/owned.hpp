@@ -12,12 +12,12 @@ struct Sweep {
   uint32_t wait_ms;  // for handles that other threads are destroying
 };
 
-// Ends everything under a node, or under Table::kRoot. Returns the first failure, if there is one.
+// Ends everything under a node, or under kRoot. Returns the first failure, if there is one.
 l0guard_outcome_t sweep(Guard &guard, uint32_t top, uint32_t generation, const Sweep &how);
 
 void disable_tracers(Guard &guard);
 
-// Whether a handle is still owned that needs this module's code.
-bool owns_code_of(Guard &guard, l0guard_exit_handler_t module);
+// Marks a borrowed handle as released, so that it gets no more children. OK, NOTHING_TO_DO or NOT_BORROWED.
+l0guard_status_t end_borrow(l0guard_owned_t borrowed);
 
 }  // namespace l0guard::core

@@ -1,0 +1,19 @@
+// Adding and cancelling finalisers.
+#include "guard/finalisers.hpp"
+#include "guard/triggers.hpp"
+
+using namespace l0guard::core;
+
+l0guard_status_t l0guard_add_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user,
+                                       const l0guard_module_t *module) {
+  if (!guard || !finaliser) return L0GUARD_INVALID_ARGUMENT;
+  Tie *tie = nullptr;
+  if (const l0guard_status_t status = arm_module(*guard, module, true, tie)) return status;
+  return add_finaliser(*guard, finaliser, user, tie);
+}
+
+l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user) {
+  if (!guard || !finaliser) return L0GUARD_INVALID_ARGUMENT;
+  if (remove_finaliser(*guard, finaliser, user)) return L0GUARD_OK;
+  return await_drain(*guard) ? L0GUARD_NOTHING_TO_DO : L0GUARD_TIMEOUT;
+}

@@ -1,0 +1,72 @@
+"""The real core under the seeded scheduler. simulation.py runs more seeds, and replays one."""
+
+import shutil
+
+import pytest
+from simulation import ROOT, SYSTEMS, WORKLOADS, Simulation
+from support import linux_only
+
+pytestmark = [linux_only, pytest.mark.xdist_group("sim")]
+
+SEEDS = 50_000
+
+# A fault, as a change to one file, and what the simulation must then say.
+FAULTS = {
+    "a cancel gives up its section": (
+        "guard/drain.cpp",
+        "  const bool has_not_begun =",
+        "  if (!state.is_open() && !state.is_kept_here()) return wait_as_trigger(guard, {L0GUARD_REASON_DETACH});\n"
+        "  const bool has_not_begun =",
+        "under a section",
+    ),
+    "a finaliser that comes while a drain waits is not tied": (
+        "guard/triggers.cpp",
+        "  if (tie && tie->armed.load() && !renew)",
+        "  if (!guard.state.is_open() || (tie && tie->armed.load() && !renew))",
+        "a finaliser runs after its module has gone",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def source(need, tmp_path_factory):
+    need(all(map(shutil.which, ["make", "g++", "objcopy"])), "make, g++ or objcopy is not installed")
+    return shutil.copytree(ROOT / "src", tmp_path_factory.mktemp("sim") / "src")
+
+
+def built(system, source):
+    simulation = Simulation(system, source.parent, source)
+    assert simulation.build() == ""
+    return simulation
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_no_schedule_breaks_a_rule(source, system):
+    done = built(system, source).run("explore", 0, SEEDS)
+    assert done.returncode == 0, done.stdout
+    assert int(done.stdout.split()[0]) > SEEDS * 0.8  # distinct schedules
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_cost_follows_the_work(source, system):
+    simulation = built(system, source)
+    for workload in WORKLOADS:
+        assert 9 < simulation.growth(workload) < 12, workload
+
+
+def test_a_seed_replays_exactly(source):
+    simulation = built("linux", source)
+    first, again, other = (simulation.run("replay", seed).stdout for seed in (7255, 7255, 7256))
+    assert first == again != other
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_it_finds(source, fault):
+    name, right, wrong, violation = FAULTS[fault]
+    original = (source / name).read_text()
+    assert right in original
+    try:
+        (source / name).write_text(original.replace(right, wrong))
+        assert violation in built("linux", source).run("explore", 0, 3 * SEEDS).stdout
+    finally:
+        (source / name).write_text(original)
