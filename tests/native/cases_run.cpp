@@ -238,8 +238,13 @@ ENDING(exit_from_a_handler_while_recording) {
     l0guard_run_record(run, "at exit", L0GUARD_TERMINATED, 0, 1, track);
     std::printf("%ld\n", finished.load());
   });
-  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do this
-  ualarm(1000, 0);
+  // NOLINTNEXTLINE(bugprone-signal-handler): programs do this
+  std::signal(SIGALRM, [](int) {
+    static int calls;
+    spans("in the handler");
+    if (++calls == 20) std::exit(0);
+  });
+  ualarm(100, 100);
   for (uint64_t i = 10;; ++i, finished += 2) {
     spans("work");
     l0guard_run_record(run, "work", L0GUARD_TERMINATED, i, i + 1, track);

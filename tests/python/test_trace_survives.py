@@ -101,14 +101,14 @@ def test_the_trace_is_valid_after_every_instruction(native, tmp_path):
 @linux_only
 @both_ways
 def test_exit_from_a_signal_handler(native, tmp_path, way):
-    for _ in range(20):
+    for _ in range(10):
         result = run(
             [program(native, "cases"), "exit_from_a_handler_while_recording", way], folder=tmp_path, timeout=20
         )
         assert_clean(result)
         data = (tmp_path / "run.json").read_bytes()
         found = phases(json.loads(data))
-        assert found["X", "at exit"] == 2
+        assert (found["X", "at exit"], found["X", "in the handler"]) == (2, 20)
         assert 0 <= found.get(("X", "work"), 0) - int(lines(result)[0]) <= 2
         shown(data)
 
