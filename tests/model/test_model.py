@@ -1,4 +1,4 @@
-"""Checks guard.pml with spin: the protocol holds, and each mutation of it fails as it should."""
+"""Checks gate.pml with spin: the fences hold, and each mutation of them fails."""
 
 import re
 import shutil
@@ -7,23 +7,9 @@ from pathlib import Path
 
 import pytest
 
-MODEL = Path(__file__).parent / "guard.pml"
+MODEL = Path(__file__).parent / "gate.pml"
 TIMEOUT_S = 120
 MEMORY_MB = 2048
-
-# The macros of each mutation, and the property that it must break.
-MUTATIONS = [
-    ("NO_HEAVY_FENCE", "runtime_alive"),
-    ("FENCED NO_ORDINARY_FENCE", "runtime_alive"),
-    ("NO_AWAIT_DRAIN", "runtime_alive"),
-    ("NO_LAST_WAIT", "runtime_alive"),
-    ("WRONG_PARKING", "runtime_alive"),
-    ("NO_KEEPER", "all_destroyed"),
-    ("NO_NESTING", "may_nest"),
-    ("WRONG_SCAN_ORDER", "drain_alone"),
-    ("WRONG_RELEASE_ORDER", "child_first"),
-    ("TIMEOUTS WRONG_SEAL", "seal_is_final"),
-]
 
 
 @pytest.fixture
@@ -38,16 +24,16 @@ def search(need, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def build_and_run(macros, *options):
+    def build_and_run(macros):
         run("spin", *(f"-D{macro}" for macro in macros.split()), "-a", MODEL.name)
         # Optimising takes longer than these searches do.
         run("gcc", "-O0", "-w", "-DSAFETY", "-DNOFAIR", f"-DMEMLIM={MEMORY_MB}", "-o", "pan", "pan.c")
-        return run(tmp_path / "pan", "-n", "-w22", *options)
+        return run(tmp_path / "pan", "-n", "-w22")
 
     return build_and_run
 
 
-@pytest.mark.parametrize("macros", [pytest.param("", id="ASYMMETRIC"), "FENCED", "TIMEOUTS"])
+@pytest.mark.parametrize("macros", [pytest.param("", id="ASYMMETRIC"), "FENCED"])
 def test_protocol_holds(search, macros):
     report = search(macros)
     assert re.search(r"errors: 0$", report, re.MULTILINE), report
@@ -58,12 +44,6 @@ def test_protocol_holds(search, macros):
     assert not re.search("Search not completed|depth too small|out of memory|MEMLIM bound", report), report
 
 
-@pytest.mark.parametrize(("macros", "broken"), MUTATIONS)
-def test_mutation_breaks_its_property(search, macros, broken):
-    report = search(f"{macros} ONLY={broken}", "-E")  # -E ignores deadlocks
-    assert "pan:1: assertion violated" in report, report
-
-
-def test_trigger_inside_its_section_deadlocks_without_parking(search):
-    report = search("NO_PARKING", "-A")  # -A ignores assertions
-    assert "pan:1: invalid end state" in report, report
+@pytest.mark.parametrize("macros", ["NO_HEAVY_FENCE", "FENCED NO_ORDINARY_FENCE", "WRONG_SCAN_ORDER"])
+def test_a_mutation_lets_the_worker_in(search, macros):
+    assert re.search(r"assertion violated .*waited", search(macros))

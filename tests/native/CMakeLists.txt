@@ -61,6 +61,7 @@ add_plugin(client_linked client.cpp l0guard::l0guard)
 target_compile_definitions(client_linked PRIVATE LINKS_THE_LOADER)
 target_link_libraries(client_linked PRIVATE l0guard_mock_loader)
 add_plugin(plugin plugin.cpp l0guard::l0guard)
+add_plugin(late_driver late_driver.cpp l0guard::l0guard)
 
 if(MINGW)
   # The stage again, as a program whose C runtime is the UCRT.

@@ -48,6 +48,32 @@ CASE(options_are_checked) {
   CHECK(l0guard_get_counts(guard, L0GUARD_KIND_ALL, &unsized) == L0GUARD_INVALID_ARGUMENT);
 }
 
+CASE(a_shorter_struct_has_defaults_and_is_not_overrun) {
+  Runtime::load();
+  l0guard_t *guard = nullptr;
+  const l0guard_options_t bare = {offsetof(l0guard_options_t, loader), "no such loader", 7, 0};
+  CHECK(l0guard_attach(&bare, &guard) == L0GUARD_OK && state(guard).policy == L0GUARD_POLICY_WATCH);
+  const l0guard_options_t older = {offsetof(l0guard_options_t, timeout_ms), nullptr, L0GUARD_POLICY_HOLD, 0};
+  CHECK(l0guard_attach(&older, &guard) == L0GUARD_OK && state(guard).policy == L0GUARD_POLICY_HOLD);
+
+  const l0guard_release_t unseen = [](void *, void *) { return kDeviceLost; };
+  const l0guard_own_options_t own = {offsetof(l0guard_own_options_t, release), {}, {}, unseen, nullptr};
+  CHECK(l0guard_own_with(guard, L0GUARD_KIND_EVENT, Runtime().create(L0GUARD_KIND_EVENT), &own, nullptr) == L0GUARD_OK);
+  CHECK(l0guard_detach(guard) == L0GUARD_OK);
+
+  l0guard_counts_t counts = {offsetof(l0guard_counts_t, failed), 7, 7, 7, 7, {}};
+  CHECK(l0guard_get_counts(guard, L0GUARD_KIND_ALL, &counts) == 0 && counts.destroyed == 1 && counts.failed == 7);
+  l0guard_state_t now = {};
+  now.size = offsetof(l0guard_state_t, policy);
+  CHECK(l0guard_get_state(guard, &now) == L0GUARD_OK && now.reason == L0GUARD_REASON_DETACH && now.policy == 0);
+}
+
+CASE(the_other_names_of_triggers) {
+  Runtime::load();
+  CHECK(state(attach()).signals & L0GUARD_SIGNAL_EXIT);
+  CHECK(!l0guard_in_signal() && !l0guard_in_trigger());
+}
+
 CASE(a_failed_attach_leaves_unguarded_destroys) {
   l0guard_t *guard = nullptr;
   CHECK(l0guard_attach(nullptr, &guard) == L0GUARD_NO_LOADER);

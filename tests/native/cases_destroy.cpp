@@ -43,6 +43,33 @@ CASE(uninitialized_in_teardown_is_a_skip_and_closes_the_guard) {
   CHECK(counted(guard, 0, 2) && counts(guard).skipped_by[L0GUARD_REASON_TEARDOWN] == 2);
 }
 
+CASE(a_release_function_is_not_called_in_teardown) {
+  const Runtime runtime = Runtime::load();
+  l0guard_t *guards[] = {attach(), attach()};
+  const l0guard_own_options_t options = {
+      sizeof options, {}, {}, [](void *, void *) { return CHECK(false), 0U; }, nullptr};
+  l0guard_owned_t owned = {};
+  for (l0guard_t *guard : guards) l0guard_own_with(guard, L0GUARD_KIND_CUSTOM, guard, &options, &owned);
+  l0guard_on_drain(guards[0], [](void *guard) { CHECK(!l0guard_enter(static_cast<l0guard_t *>(guard))); }, guards[0]);
+  runtime.tear_down();
+  CHECK(l0guard_detach(guards[0]) == L0GUARD_OK && l0guard_release(owned).status == L0GUARD_SKIPPED);
+  for (l0guard_t *guard : guards)
+    CHECK(counts(guard).skipped_by[L0GUARD_REASON_TEARDOWN] == 1 && !l0guard_enter(guard));
+}
+
+CASE(every_kind_has_counts_of_its_own) {
+  Runtime::load();
+  l0guard_t *guard = attach();
+  l0guard_detach(guard);
+  const l0guard_arguments_t arguments = {guard, guard, 0};
+  for (l0guard_kind_t kind = 0; kind < L0GUARD_KIND_COUNT; ++kind) {
+    for (int i = 0; i <= kind; ++i) l0guard_destroy(guard, kind, guard, &arguments);
+  }
+  for (l0guard_kind_t kind = 0; kind < L0GUARD_KIND_COUNT; ++kind) {
+    CHECK(counts(guard, kind).skipped_by[L0GUARD_REASON_DETACH] == static_cast<uint64_t>(kind) + 1);
+  }
+}
+
 CASE(a_skipped_tracer_destroy_is_not_a_success) {
   void *tracer = Runtime::load().create(L0GUARD_KIND_TRACER);
   l0guard_t *guard = attach();

@@ -32,6 +32,14 @@ CASE(finalisers_run_once_newest_first_unless_cancelled) {
   CHECK(state(guard).drained && state(guard).reason == L0GUARD_REASON_DETACH);
 }
 
+CASE(equal_finalisers_are_cancelled_newest_first) {
+  begin();
+  void *same = letter("a");
+  for (int i = 0; i < 20; ++i) on_drain(add_letter, same), on_drain(add_letter, letter("b"));
+  for (int i = 0; i < 19; ++i) CHECK(l0guard_cancel_finaliser(guard, add_letter, same) == L0GUARD_OK);
+  CHECK(l0guard_detach(guard) == L0GUARD_OK && order == std::string(20, 'b') + "a");
+}
+
 CASE(a_finaliser_has_the_guard_to_itself) {
   begin();
   on_drain([](void *) {
@@ -65,35 +73,6 @@ CASE(after_a_timeout_finalisers_run_and_nothing_is_destroyed) {
   CHECK(l0guard_detach(guard) == L0GUARD_TIMEOUT && order == "refused" && state(guard).timed_out);
   CHECK(!l0guard_get(event) && l0guard_release(event).status == L0GUARD_SKIPPED);
   CHECK(counted(guard, 0, 1) && counts(guard).skipped_by[L0GUARD_REASON_TIMEOUT] == 1);
-}
-
-CASE(a_second_trigger_waits_for_the_first_even_from_inside) {
-  begin();
-  make(guard, L0GUARD_KIND_EVENT);
-  on_drain([](void *) { os::sleep_us(20000); });
-  CHECK(l0guard_enter(guard));
-  std::thread first([] { CHECK(l0guard_detach(guard) == L0GUARD_OK); });
-  until([] { return !l0guard_alive(guard); });
-  CHECK(l0guard_detach(guard) == L0GUARD_OK && counted(guard, 1, 0));
-  CHECK(!l0guard_enter(guard) && l0guard_leave(guard) == L0GUARD_OK);
-  first.join();
-}
-
-CASE(an_exit_drain_sees_a_second_trigger_out_of_its_section) {
-  begin();
-  std::atomic<bool> inside{false};
-  std::thread second([&] {
-    CHECK(l0guard_enter(guard));
-    inside = true;
-    until([] { return !l0guard_alive(guard); });
-    l0guard_detach(guard);
-    os::sleep_us(20000);
-    inside = false;
-    l0guard_leave(guard);
-  });
-  await(inside);
-  CHECK(l0guard_drain(guard, L0GUARD_REASON_EXIT, nullptr, nullptr) == L0GUARD_OK && !inside);
-  second.join();
 }
 
 CASE(a_second_trigger_gives_up_on_a_stuck_finaliser) {

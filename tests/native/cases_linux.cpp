@@ -1,6 +1,8 @@
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -50,10 +52,61 @@ void unload_under_a_slow_destroy() {
 }  // namespace
 
 CASE(the_hook_leaves_the_protection_as_it_was) {
+  for (const int protection :
+       {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC, PROT_READ | PROT_WRITE | PROT_EXEC}) {
+    const Runtime runtime = Runtime::load();
+    const auto *module = static_cast<const link_map *>(runtime.loader);
+    const ElfW(Dyn) *entry = module->l_ld;
+    while (entry->d_tag != DT_FINI_ARRAY) ++entry;
+    const uintptr_t page = (module->l_addr + entry->d_un.d_ptr) & -static_cast<uintptr_t>(getpagesize());
+    CHECK(mprotect(reinterpret_cast<void *>(page), 1, protection) == 0);
+    const std::string before = mappings_of_loader();
+    guard = attach();
+    CHECK(!before.empty() && mappings_of_loader() == before);
+    runtime.unload();
+    CHECK(state(guard).reason == L0GUARD_REASON_UNLOAD);
+  }
+}
+
+CASE(nothing_waits_for_a_thread_that_lists_libraries) {
   Runtime::load();
-  const std::string before = mappings_of_loader();
-  CHECK(state(attach()).triggers & L0GUARD_TRIGGER_HOOK);
-  CHECK(!before.empty() && mappings_of_loader() == before);
+  static std::atomic<bool> listing, may_go_on;
+  std::thread lister([] {
+    dl_iterate_phdr([](dl_phdr_info *, size_t, void *) { return listing = true, await(may_go_on), 1; }, nullptr);
+  });
+  await(listing);
+  // The child has that lock for good.
+  CHECK(os::in_forked_child([] {
+          guard = attach();
+          l0guard_on_drain(guard, [](void *) { _exit(0); }, nullptr);
+          std::exit(1);
+        }) == 0);
+  CHECK(l0guard_detach(attach()) == L0GUARD_OK);
+  may_go_on = true;
+  lister.join();
+}
+
+ENDING(a_library_is_loaded_after_attach) {
+  Runtime::load();
+  guard = attach();
+  l0guard_on_drain(guard, [](void *) { say(l0guard::Section{guard} ? "let through" : "refused"); }, nullptr);
+  const Library late(variant == "unrelated" ? "plugin" : "late_driver");
+  if (variant == "rearmed") l0guard_rearm(guard);
+  std::atexit([] { say("a later handler"); });
+  if (variant == "on-thread") std::thread([] { std::exit(0); }).join();
+}
+
+CASE(an_unload_takes_only_spent_guards_off_the_exit_list) {
+  Runtime::load();
+  std::atexit([] { CHECK(state(guard).reason == L0GUARD_REASON_EXIT); });
+  guard = attach();
+  for (int round = 0; round < 20; ++round) {
+    const Library client("client");
+    CHECK(client.call("start_release") == 0);
+    client.unload();
+  }
+  l0guard_t *later = attach();
+  CHECK(l0guard_alive(later) && l0guard_alive(guard));  // so running those handlers was not taken for an exit
 }
 
 CASE(membarrier_refused) {

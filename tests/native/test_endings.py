@@ -209,3 +209,21 @@ def test_exit_kills_a_worker_that_holds_the_lock(ending):
     result = ending("exit_kills_a_worker_that_holds_the_lock")
     assert_clean(result)
     assert (lines(result), result.counts["skipped.process_detach"]) == (["stopped"], 1)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("variant", "expected"),
+    [
+        ("driver", ["returned", "let through", "a later handler", "the late driver died"]),
+        # The guard closes no earlier than it must.
+        ("rearmed", ["returned", "a later handler", "let through", "the late driver died"]),
+        ("unrelated", ["returned", "a later handler", "let through"]),
+        # That exit gives no warning.
+        ("on-thread", ["a later handler", "the late driver died", "refused"]),
+    ],
+)
+def test_a_library_is_loaded_after_attach(ending, variant, expected):
+    result = ending("a_library_is_loaded_after_attach", variant)
+    assert_clean(result)
+    assert lines(result) == expected

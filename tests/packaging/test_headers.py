@@ -78,6 +78,11 @@ def test_drop_ins_of_each_shape(headers, tmp_path, compiler):
         ("zeVirtualMemFree", 4096),
         ("zeMemPutIpcHandle", 9 << 56),
         ("zelTracerSetEnabled", 1),
+        ("zelDisableTracingLayer", 0),
+        ("zetDeviceDisableMetricsExp", 0),
+        ("zetMetricTracerDisableExp", 1),
+        ("zetContextActivateMetricGroups", 1),
+        ("zetMetricGroupRemoveMetricExp", 0),
     ]
     assert (result.counts["destroyed"], result.counts["skipped"]) == (6, 2)
 

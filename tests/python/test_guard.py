@@ -15,19 +15,32 @@ from l0guard.testing import MockLoader, Runtime
 from l0guard.testing.mock import DEVICE_LOST
 
 OWNABLE = [name for name, kind in l0guard.KINDS.items() if kind.role != "ACTION" and kind.function]
+ACTS_ON = {
+    "virtual_mapping": "virtual_memory",
+    "tracer_switch": "tracer",
+    "tracer_exp_switch": "tracer_exp",
+    "metric_tracing": "metric_tracer",
+    "metric_membership": "metric",
+}
+EXTRA = {
+    "RANGE": {"size": 1 << 40},
+    "DESCRIPTOR": {"free_policy": 2},
+    "SWITCH": {"enable": True},
+    "FLAG": {"synchronous": True},
+}
 
 
 def make(mock, kind):
     """A handle, the arguments that go with it, and the value that the journal should show."""
     shape = l0guard.KINDS[kind].shape
-    made = {"virtual_mapping": "virtual_memory", "tracer_switch": "tracer", "tracer_exp_switch": "tracer_exp"}.get(
-        kind, kind
-    )
-    context = {} if shape in ("HANDLE", "SWITCH") else {"context": mock.create("context")}
+    first = "metric_group" if shape == "MEMBER" else "context"
+    context = {} if shape in ("HANDLE", "SWITCH", "FLAG") else {"context": mock.create(first)}
+    if shape == "NONE":
+        return None, {}, 0
     if shape == "IPC":
         return bytes(56) + (7).to_bytes(8, "little"), context, 7
-    extra = {"RANGE": {"size": 1 << 40}, "DESCRIPTOR": {"free_policy": 2}, "SWITCH": {"enable": True}}.get(shape, {})
-    return mock.create(made), context | extra, next(iter(extra.values()), 0)
+    extra = EXTRA.get(shape, {})
+    return mock.create(ACTS_ON.get(kind, kind)), context | extra, next(iter(extra.values()), 0)
 
 
 @pytest.mark.parametrize("kind", [name for name in l0guard.KINDS if name != "custom"])
@@ -39,7 +52,8 @@ def test_each_kind_reaches_its_function_and_is_skipped_after_an_unload(l0guard_m
     l0guard_mock.unload()
     assert not l0guard_mock.loaded
     assert guard.destroy(kind, handle, **arguments) == "skipped"
-    assert guard.counts_by_kind() == {kind: (0 if "enable" in arguments else 1, 1, 0, 0, {"unload": 1})}
+    only_switches = l0guard.KINDS[kind].role == "ACTION" and l0guard.KINDS[kind].shape not in ("IPC", "RANGE")
+    assert guard.counts_by_kind() == {kind: (0 if only_switches else 1, 1, 0, 0, {"unload": 1})}
 
 
 @pytest.mark.parametrize("kind", OWNABLE)
@@ -54,7 +68,7 @@ def test_each_kind_can_be_owned(l0guard_mock, guard, kind):
         True,
         value,
     )
-    assert (owned.handle, owned.close(), guard.counts().destroyed) == (None, None, 1)
+    assert (owned.handle, owned.close(), owned.release(), guard.counts().destroyed) == (None, None, None, 1)
 
 
 def test_an_early_unload_and_a_reload(l0guard_mock, guard):
@@ -297,7 +311,7 @@ def test_a_real_loader_before_init_and_without_a_function(l0guard_rig):
         guard = l0guard.attach(runtime.library)
         for name, kind in l0guard.KINDS.items():
             if kind.shape == "HANDLE" and kind.function and not hasattr(runtime.library, kind.function):
-                for call in (guard.own, guard.destroy):
+                for call in (guard.destroy,) if kind.role == "ACTION" else (guard.own, guard.destroy):
                     try:
                         call(name, 16)
                         print("no error for", name)
@@ -310,3 +324,29 @@ def test_a_real_loader_before_init_and_without_a_function(l0guard_rig):
     )
     assert_clean(result)
     assert lines(result) == ["refused", "True False"]
+
+
+@pytest.mark.l0guard_mock
+@pytest.mark.l0guard_loader
+def test_after_the_loaders_teardown_everything_is_skipped(l0guard_rig):
+    result = run_script(
+        """
+        import os, l0guard
+        from l0guard.testing import Runtime
+        runtime = Runtime(os.environ["L0GUARD_SCENE_LOADER"])
+        if not hasattr(runtime.library, "zelSetDriverTeardown"):
+            raise SystemExit(print("none"))
+        runtime.initialise()
+        guard = l0guard.attach(runtime.library)
+        event = runtime.event(runtime.event_pool(runtime.context()))
+        custom = guard.own("custom", 16, release=lambda handle: print("released"))
+        runtime.call("zelSetDriverTeardown")
+        print(guard.destroy("event", event), guard.enter(), custom.release(), guard.counts().skipped_by)
+        print("teardown" in guard.state.triggers, guard.state.triggers == guard.state.signals)
+        """,
+        prelude="",
+        rig=l0guard_rig,
+    )
+    if lines(result) == ["none"]:
+        pytest.skip("this loader has no zelSetDriverTeardown")
+    assert lines(result) == ["skipped False skipped {'teardown': 2}", "True True"], result.stderr
