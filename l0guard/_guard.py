@@ -25,8 +25,11 @@ class Counts(NamedTuple):
     """What became of a guard's handles."""
 
     destroyed: int
+    """The call succeeded."""
     skipped: int
+    """It was not made."""
     failed: int
+    """It returned an error."""
     owned: int
     """Still waiting for a release or the drain."""
     skipped_by: dict[str, int]

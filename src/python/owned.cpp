@@ -148,7 +148,7 @@ void bind_owned(nb::module_ &module) {
   for (PyMethodDef &method : release_methods) {
     owned.attr(method.ml_name) = nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject *>(owned.ptr()), &method));
   }
-  owned.def_prop_ro("kind", &Owned::name)
+  owned.def_prop_ro("kind", &Owned::name, "As in \"event\".")
       .def_prop_ro("handle", handle_of, "Its address, or None once it or the guard is closed.")
       .def("abandon", abandon, "Leaves the handle and its ancestors undestroyed, for work that is still running.")
       .def("__enter__", [](nb::handle self) { return self; })

@@ -13,6 +13,9 @@
  *   OBJECT  can be owned                        TRACER  owned; disabled first, left to the OS at exit
  *   MEMORY  owned; left to the OS at exit       ACTION  ends no object's life, so it cannot be owned
  *
+ * A function that the loader lacks is UNSUPPORTED when it is used. An action that only switches something is not
+ * counted when it succeeds. The kind CUSTOM has no function, and needs a release function.
+ *
  * A row's position is its number in the ABI: add rows at the end.
  */
 #ifndef L0GUARD_KINDS_H

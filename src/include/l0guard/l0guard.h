@@ -17,10 +17,12 @@ extern "C" {
 
 /* Grows when functions or fields are added. Nothing is removed or changed. */
 #define L0GUARD_ABI_VERSION 2
+/* That of the library, which may be newer than this header. */
 L0GUARD_API uint32_t l0guard_abi_version(void);
 
 /* How many sections one thread may have open, over all guards and gates. */
 #define L0GUARD_MAX_DEPTH 32
+/* How long a wait for other threads lasts, unless an option says otherwise. */
 #define L0GUARD_DEFAULT_TIMEOUT_MS 2000
 
 /* Statuses, reasons and kinds */
@@ -53,27 +55,30 @@ L0GUARD_API uint32_t l0guard_abi_version(void);
   X(IO_ERROR, 23, "the trace cannot be written") \
   X(TRACE_IN_USE, 24, "another run is writing this trace")
 
-/* Why a guard closed, or why a handle was skipped. */
+/* Why a handle was skipped. EXIT to PROCESS_DETACH are also why a guard closed. */
 #define L0GUARD_REASONS(X) \
-  X(NONE, none) \
+  X(NONE, none)                     /* the guard is open */ \
   X(EXIT, exit)                     /* the process began to exit */ \
   X(UNLOAD, unload)                 /* the loader was unloaded */ \
-  X(CLIENT_UNLOAD, client_unload)   /* a module with a finaliser was unloaded */ \
-  X(DETACH, detach) \
+  X(CLIENT_UNLOAD, client_unload)   /* a module with a finaliser, a release function or a tracer was unloaded */ \
+  X(DETACH, detach)                 /* the client detached */ \
   X(FORK, fork)                     /* this is a forked child */ \
-  X(TEARDOWN, teardown)             /* the loader says that it is in teardown */ \
-  X(PROCESS_DETACH, process_detach) /* Windows is detaching DLLs at exit */ \
-  X(TIMEOUT, timeout)               /* the drain's wait timed out */ \
-  X(ABANDONED, abandoned) \
+  X(TEARDOWN, teardown)             /* the loader is in teardown */ \
+  X(PROCESS_DETACH, process_detach) /* Windows is detaching DLLs at exit, and there was no drain */ \
+  X(TIMEOUT, timeout)               /* it was still owned when a wait timed out */ \
+  X(ABANDONED, abandoned)           /* the client abandoned it */ \
   X(KEPT, kept)                     /* a descendant failed or was skipped */ \
   X(PARENT_GONE, parent_gone)       /* its borrowed parent is gone */ \
-  X(LEFT_TO_OS, left_to_os) \
-  X(DECLINED, declined)             /* its custom release function declined */ \
-  X(NO_MEMORY, no_memory)           /* no room to record that the thread is inside */
+  X(LEFT_TO_OS, left_to_os)         /* it is memory or a tracer at exit, or an ancestor of one */ \
+  X(DECLINED, declined)             /* its release function declined, or is Python code and came up in an unload */ \
+  X(NO_MEMORY, no_memory)           /* there was no room to record that the thread is inside */
 /* clang-format on */
 
+/* One of L0GUARD_OK and the rest. */
 typedef int l0guard_status_t;
+/* One of L0GUARD_REASON_*. */
 typedef int l0guard_reason_t;
+/* One of L0GUARD_KIND_*: a sort of handle, with the function that ends it. */
 typedef int l0guard_kind_t;
 
 #define L0GUARD_STATUS_(constant, number, text) L0GUARD_##constant = (number),
@@ -93,11 +98,15 @@ enum {
 #undef L0GUARD_REASON_
 #undef L0GUARD_KIND_
 
-/* These return "unknown" for a number out of range. */
+/* As in "SKIPPED". This and the next four return "unknown" for a number out of range. */
 L0GUARD_API const char *l0guard_status_name(l0guard_status_t status);
+/* A sentence for the user. */
 L0GUARD_API const char *l0guard_status_text(l0guard_status_t status);
+/* As in "client_unload". */
 L0GUARD_API const char *l0guard_reason_name(l0guard_reason_t reason);
+/* As in "event". */
 L0GUARD_API const char *l0guard_kind_name(l0guard_kind_t kind);
+/* As in "zeEventDestroy". */
 L0GUARD_API const char *l0guard_kind_function(l0guard_kind_t kind);
 
 /* The guard */
@@ -106,7 +115,11 @@ L0GUARD_API const char *l0guard_kind_function(l0guard_kind_t kind);
  * sections are entered, and destroys go straight to the loader if one is loaded. */
 typedef struct l0guard_guard l0guard_t;
 
-enum { L0GUARD_POLICY_WATCH, L0GUARD_POLICY_HOLD };
+/* What happens when the application unloads the loader. */
+enum {
+  L0GUARD_POLICY_WATCH, /* it goes, and the guard closes */
+  L0GUARD_POLICY_HOLD   /* the guard keeps it loaded until detach */
+};
 
 typedef struct l0guard_options {
   size_t size;         /* sizeof(l0guard_options_t) */
@@ -115,6 +128,8 @@ typedef struct l0guard_options {
   uint32_t timeout_ms; /* the bound on each wait; 0 for the default */
 } l0guard_options_t;
 
+/* Binds a new guard to a loader that is loaded and initialised. `options` may be NULL. A failure leaves the guard NULL.
+ */
 L0GUARD_API l0guard_status_t l0guard_attach(const l0guard_options_t *options, l0guard_t **guard);
 
 /* Drains the guard. OK or TIMEOUT. */
@@ -130,6 +145,7 @@ L0GUARD_API int l0guard_alive(l0guard_t *guard);
 L0GUARD_API int l0guard_enter(l0guard_t *guard);
 /* The same, with the cause of a refusal: OK, CLOSED, TOO_DEEP or NO_MEMORY. */
 L0GUARD_API l0guard_status_t l0guard_try_enter(l0guard_t *guard);
+/* Ends a section. OK or NOT_ENTERED. */
 L0GUARD_API l0guard_status_t l0guard_leave(l0guard_t *guard);
 
 /* What can close a guard besides a detach. */
@@ -158,22 +174,24 @@ typedef struct l0guard_state {
     uint32_t triggers; /* the L0GUARD_TRIGGER_* that are armed */
     uint32_t signals;  /* another name for it */
   };
-  int asymmetric_fence;
-  int drained; /* closed by a drain, and not merely sealed */
-  int timed_out;
+  int asymmetric_fence; /* entering needs no fence */
+  int drained;          /* closed by a drain, and not merely sealed */
+  int timed_out;        /* a wait for another thread gave up */
 } l0guard_state_t;
 
+/* Whether the guard is open, and if not, how it closed. */
 L0GUARD_API l0guard_status_t l0guard_get_state(l0guard_t *guard, l0guard_state_t *state);
 
 typedef struct l0guard_counts {
-  size_t size; /* set by the caller: sizeof(l0guard_counts_t) */
-  uint64_t destroyed;
-  uint64_t failed;
-  uint64_t skipped;
+  size_t size;             /* set by the caller: sizeof(l0guard_counts_t) */
+  uint64_t destroyed;      /* the call succeeded */
+  uint64_t failed;         /* it returned an error */
+  uint64_t skipped;        /* it was not made */
   uint64_t owned;          /* still waiting for a release or the drain */
   uint64_t skipped_by[32]; /* indexed by L0GUARD_REASON_* */
 } l0guard_counts_t;
 
+/* What became of the guard's handles of one kind, or of L0GUARD_KIND_ALL. */
 L0GUARD_API l0guard_status_t l0guard_get_counts(l0guard_t *guard, l0guard_kind_t kind, l0guard_counts_t *counts);
 
 /* Guarded destroys */
@@ -205,6 +223,7 @@ typedef struct l0guard_module {
   l0guard_exit_handler_t handler; /* its address names the module */
 } l0guard_module_t;
 
+/* For a module's handler to call. */
 L0GUARD_API void l0guard_module_exiting(l0guard_exit_handler_t handler);
 
 static inline int l0guard_module_at_exit_(l0guard_exit_handler_t handler) { return atexit(handler); }
@@ -212,8 +231,10 @@ static inline void l0guard_module_handler_(void) { l0guard_module_exiting(l0guar
 
 /* Finalisers */
 
+/* A client's last work. Its guarded calls go through. */
 typedef void (*l0guard_finaliser_t)(void *user);
 
+/* The call beneath l0guard_on_drain. */
 L0GUARD_API l0guard_status_t l0guard_add_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user,
                                                    const l0guard_module_t *module);
 
@@ -248,18 +269,20 @@ typedef struct l0guard_owned {
   uint32_t generation;
 } l0guard_owned_t;
 
-/* Returns a ze_result_t, or L0GUARD_RELEASE_DECLINED to have the handle counted as skipped. */
+/* Destroys a handle. Returns a ze_result_t, or L0GUARD_RELEASE_DECLINED. */
 typedef uint32_t (*l0guard_release_t)(void *handle, void *user);
+/* Has the handle counted as skipped. */
 #define L0GUARD_RELEASE_DECLINED 0x7fffffffU
 
 typedef struct l0guard_own_options {
-  size_t size; /* sizeof(l0guard_own_options_t) */
-  l0guard_owned_t parent;
+  size_t size;                   /* sizeof(l0guard_own_options_t) */
+  l0guard_owned_t parent;        /* which then goes after this handle */
   l0guard_arguments_t arguments; /* copied; a null context is taken from a parent that is one */
   l0guard_release_t release;     /* instead of the kind's function */
-  void *user;
+  void *user;                    /* for `release` */
 } l0guard_own_options_t;
 
+/* The call beneath l0guard_own_with. */
 L0GUARD_API l0guard_status_t l0guard_add_owned(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                                const l0guard_own_options_t *options, const l0guard_module_t *module,
                                                l0guard_owned_t *owned);
@@ -272,6 +295,7 @@ static inline l0guard_status_t l0guard_own_with(l0guard_t *guard, l0guard_kind_t
   return l0guard_add_owned(guard, kind, handle, options, &module, owned);
 }
 
+/* l0guard_own_with, with no option but a parent, which may be NULL. */
 static inline l0guard_status_t l0guard_own(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                            const l0guard_owned_t *parent, l0guard_owned_t *owned) {
   l0guard_own_options_t options = {sizeof(l0guard_own_options_t), {NULL, 0, 0}, {NULL, NULL, 0}, NULL, NULL};
@@ -293,8 +317,9 @@ L0GUARD_API l0guard_outcome_t l0guard_release(l0guard_owned_t owned);
 /* Never destroys this handle or its ancestors. OK or NOTHING_TO_DO. */
 L0GUARD_API l0guard_status_t l0guard_abandon(l0guard_owned_t owned);
 
-/* Both end the borrow. The first is for a parent that is about to go, the second for one that has. */
+/* Ends the borrow of a parent that is about to go, and destroys all under it. */
 L0GUARD_API l0guard_outcome_t l0guard_destroy_under(l0guard_owned_t borrowed);
+/* Ends the borrow of a parent that has gone, and skips all under it. */
 L0GUARD_API l0guard_status_t l0guard_skip_under(l0guard_owned_t borrowed);
 
 /* Client gates */
@@ -302,10 +327,15 @@ L0GUARD_API l0guard_status_t l0guard_skip_under(l0guard_owned_t borrowed);
 /* Valid for the life of the process. */
 typedef struct l0guard_gate l0guard_gate_t;
 
+/* Makes an open gate, to put around a callback and the state that it uses. */
 L0GUARD_API l0guard_status_t l0guard_gate_create(l0guard_gate_t **gate);
+/* Nonzero if the state may be used until the matching leave, which is on the same thread. */
 L0GUARD_API int l0guard_gate_enter(l0guard_gate_t *gate);
+/* The same, with the cause of a refusal: OK, CLOSED, TOO_DEEP or NO_MEMORY. */
 L0GUARD_API l0guard_status_t l0guard_gate_try_enter(l0guard_gate_t *gate);
+/* OK or NOT_ENTERED. */
 L0GUARD_API l0guard_status_t l0guard_gate_leave(l0guard_gate_t *gate);
+/* For reports only: the answer may be stale at once. */
 L0GUARD_API int l0guard_gate_alive(l0guard_gate_t *gate);
 
 /* After OK no other thread is inside, and none will be. After TIMEOUT one still is: leak the state, or
@@ -314,17 +344,23 @@ L0GUARD_API l0guard_status_t l0guard_gate_close(l0guard_gate_t *gate, uint32_t t
 
 /* The log */
 
+/* Each level has those before it too. */
 enum { L0GUARD_LOG_OFF, L0GUARD_LOG_ERROR, L0GUARD_LOG_WARNING, L0GUARD_LOG_INFO, L0GUARD_LOG_DEBUG };
 
+/* Receives each line, on the thread that logs it. */
 typedef void (*l0guard_log_sink_t)(int level, const char *text, void *user);
 
 /* Goes to the sink if the level allows, and always to this thread's run. */
 L0GUARD_API l0guard_status_t l0guard_log(int level, const char *text);
+/* Overrides the variable L0GUARD_LOG. */
 L0GUARD_API l0guard_status_t l0guard_set_log_level(int level);
+/* The level in force. */
 L0GUARD_API int l0guard_get_log_level(void);
 
+/* The call beneath l0guard_set_log_sink. */
 L0GUARD_API l0guard_status_t l0guard_replace_log_sink(l0guard_log_sink_t sink, void *user,
                                                       const l0guard_module_t *module);
+/* For a module's handler to call. */
 L0GUARD_API void l0guard_log_sink_exiting(l0guard_exit_handler_t handler);
 static inline void l0guard_log_sink_handler_(void) { l0guard_log_sink_exiting(l0guard_log_sink_handler_); }
 

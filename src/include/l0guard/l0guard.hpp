@@ -31,6 +31,7 @@ L0GUARD_KINDS(L0GUARD_HANDLE_OF_)
 
 namespace l0guard {
 
+// Level Zero's type for a handle of this kind.
 template <l0guard_kind_t kKind>
 using Handle = typename l0guard_handle_of<kKind>::type;
 
@@ -52,6 +53,7 @@ class Guard {
   Guard() noexcept = default;
   explicit Guard(l0guard_t *guard) noexcept : guard_(guard) {}
 
+  // After a failure, which status() tells, the result means "unguarded".
   [[nodiscard]] static Guard attach(const l0guard_options_t *options = nullptr) noexcept {
     Guard guard;
     guard.status_ = l0guard_attach(options, &guard.guard_);
@@ -107,7 +109,7 @@ class Gate : Scoped {
   l0guard_gate_t *gate_ = nullptr;
 };
 
-// This thread inside a guard or a gate:  if (l0guard::Section section{guard}) { ... }
+// This thread inside a guard or a gate: `if (l0guard::Section section{guard}) { ... }`
 class [[nodiscard]] Section : Scoped {
  public:
   explicit Section(l0guard_t *guard) noexcept : guard_(guard), inside_(l0guard_enter(guard) != 0) {}
@@ -188,6 +190,7 @@ class Ticket {
   l0guard_outcome_t release() noexcept { return l0guard_release(leave_to_drain()); }
   // Another name for it.
   l0guard_outcome_t close() noexcept { return release(); }
+  // Leaves the handle and its ancestors undestroyed, for work that is still running.
   void abandon() noexcept { l0guard_abandon(leave_to_drain()); }
 
   // Empties this object. The guard keeps the handle.
@@ -201,6 +204,7 @@ class Ticket {
   l0guard_status_t status_ = L0GUARD_OK;
 };
 
+// A handle that the guard destroys exactly once.
 template <l0guard_kind_t kKind>
 class Owned : public Ticket {
  public:
@@ -222,6 +226,7 @@ class Owned : public Ticket {
   explicit operator bool() const noexcept { return get() != nullptr; }
 };
 
+// A parent that someone else destroys.
 template <l0guard_kind_t kKind>
 class Borrowed : public Ticket {
  public:
@@ -231,7 +236,9 @@ class Borrowed : public Ticket {
   }
 
   Handle<kKind> get() const noexcept { return static_cast<Handle<kKind>>(l0guard_get(ticket_)); }
+  // It is about to go: destroys all under it now.
   l0guard_outcome_t destroy_under() noexcept { return l0guard_destroy_under(leave_to_drain()); }
+  // It is gone: skips all under it.
   void skip_under() noexcept { l0guard_skip_under(leave_to_drain()); }
 };
 
