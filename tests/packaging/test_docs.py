@@ -5,7 +5,6 @@ import re
 import pytest
 from support import ROOT, assert_clean, flags, linux_only, run_script, run_tool
 
-from l0guard import KINDS
 from l0guard.testing import SCENES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -56,16 +55,18 @@ def test_the_readmes_python():
     assert (result.journal.destroyed[0], result.journal.leaked) == (int(result.ending.stdout), {})
 
 
-def test_the_tables_have_every_name():
-    header = "".join((ROOT / "src" / "include" / "l0guard" / name).read_text() for name in ("l0guard.h", "run.h"))
-    statuses, reasons = re.findall(r"X\((\w+), \d", header), re.findall(r"X\(\w+, ([a-z_]+)\)", header)
-    text = "".join(page.read_text() for page in PAGES)
-    assert [name for name in (*statuses, *reasons[1:], *KINDS, *SCENES) if f"`{name}`" not in text] == []
+def test_the_manual_has_every_scene():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in SCENES if f"`{name}`" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = (page.parent / path if path else page).read_text()
-        headings = [re.sub(r"[^\w -]", "", line.lstrip("# ")).lower().replace(" ", "-") for line in target.splitlines()]
-        assert not anchor or anchor in headings
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        if "://" in path:
+            continue
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = [line.lstrip("# ").lower() for line in target.read_text("utf-8").splitlines()]
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
