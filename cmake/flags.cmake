@@ -2,8 +2,12 @@ include(CheckLinkerFlag)
 
 # For everything that this project compiles.
 function(l0guard_common_flags target)
+  # A parent project's standard is kept, unless it is too old.
+  if(NOT CMAKE_CXX_STANDARD OR CMAKE_CXX_STANDARD MATCHES "^(98|11|14)$")
+    set(CMAKE_CXX_STANDARD 17)
+  endif()
   set_target_properties(${target} PROPERTIES
-    CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
+    CXX_STANDARD ${CMAKE_CXX_STANDARD} CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE
     ${l0guard_SOURCE_DIR}/src ${l0guard_SOURCE_DIR}/src/include

@@ -4,9 +4,9 @@ if(NOT TARGET Python::Module)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_DOMAIN l0guard NB_SUPPRESS_WARNINGS NOMINSIZE
-  src/python/errors.cpp src/python/gate.cpp src/python/guard.cpp src/python/log.cpp src/python/module.cpp
-  src/python/opencl.cpp src/python/owned.cpp src/python/run.cpp)
+file(GLOB l0guard_bindings CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/python/*.cpp)
+# Not FREE_THREADED: the bindings rely on the GIL, so importing them must turn it on.
+nanobind_add_module(_native NB_DOMAIN l0guard NB_SUPPRESS_WARNINGS NOMINSIZE ${l0guard_bindings})
 l0guard_common_flags(_native)
 target_link_libraries(_native PRIVATE l0guard)
 target_compile_definitions(_native PRIVATE L0GUARD_VERSION="${PROJECT_VERSION}")
