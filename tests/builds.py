@@ -10,6 +10,7 @@ from pathlib import Path
 from support import ROOT, WINDOWS, run_tool, tool_environment
 
 SANITIZERS = {"plain": "", "address": "address,undefined", "thread": "thread"}
+MINGW = f"-DCMAKE_TOOLCHAIN_FILE={ROOT / 'cmake' / 'mingw.cmake'}"
 
 
 @contextmanager
@@ -24,10 +25,11 @@ def exclusively(folder):
         yield
 
 
-def cmake(source, folder, *options):
+def cmake(source, folder, *options, target=None):
     generator = [] if WINDOWS else ["-G", "Ninja"]
     run_tool("cmake", "-S", source, "-B", folder, *generator, "-DCMAKE_BUILD_TYPE=Release", *options)
-    run_tool("cmake", "--build", folder, "--config", "Release", "--parallel", os.cpu_count())
+    only = ["--target", target] if target else []
+    run_tool("cmake", "--build", folder, *only, "--config", "Release", "--parallel", os.cpu_count(), timeout=1800)
 
 
 def can_sanitize(sanitizers):
