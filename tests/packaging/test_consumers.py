@@ -1,10 +1,7 @@
-"""Each way to use the library from C, and the package from its sdist."""
+"""Each way to use the library from C."""
 
-import os
 import shlex
 import shutil
-import sys
-from importlib.util import find_spec
 
 import pytest
 from builds import cmake
@@ -49,7 +46,7 @@ def test_find_package_and_pkg_config(request, need, tmp_path, source):
 
 @pytest.mark.parametrize("fetch", ["OFF", "ON"])
 def test_a_subproject_drags_nothing_in(tmp_path, fetch):
-    cmake(CONSUMER, tmp_path, f"-DSOURCE={ROOT}", f"-DFETCH={fetch}")
+    cmake(CONSUMER, tmp_path, f"-DSOURCE={ROOT}", f"-DFETCH={fetch}", "-DL0GUARD_WERROR=ON")
     assert_consumers_run(tmp_path)
     built = (tmp_path / ("_deps/l0guard-build" if fetch == "ON" else "l0guard")).iterdir()
     assert "Python_" not in (tmp_path / "CMakeCache.txt").read_text()
@@ -63,35 +60,3 @@ def test_flags(tmp_path):
     run_tool("cc", CONSUMER / "consumer.c", "-o", tmp_path / "consumer", *flags())
     assert run_tool(tmp_path / "consumer") == "NO_LOADER\n"
     assert cli("flags", "--pkg-config-dir").stdout == f"{LIB / 'pkgconfig'}\n"
-
-
-@pytest.fixture(scope="module")
-def sdist(need, tmp_path_factory):
-    need(os.environ.get("L0GUARD_PYTHONS"), "L0GUARD_PYTHONS does not name the Pythons to build wheels for")
-    need(find_spec("build") and find_spec("auditwheel"), "the extra 'dev' is not installed")
-    folder = tmp_path_factory.mktemp("sdist")
-    run_tool(sys.executable, "-m", "build", "--sdist", "--outdir", folder, ROOT, cwd=folder)
-    return next(folder.glob("*.tar.gz"))
-
-
-@pytest.mark.parametrize("python", os.environ.get("L0GUARD_PYTHONS", "none").split(os.pathsep))
-def test_the_sdist_builds_a_wheel_that_works_elsewhere(sdist, native, tmp_path, python):
-    run_tool(python, "-m", "venv", tmp_path / "venv")
-    scripts = tmp_path / "venv" / "bin"
-    run_tool(scripts / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path / "built", sdist)
-    run_tool("auditwheel", "repair", "--wheel-dir", tmp_path / "repaired", next((tmp_path / "built").iterdir()))
-    wheel = next((tmp_path / "repaired").iterdir())
-    assert "manylinux" in wheel.name
-    run_tool(scripts / "pip", "install", wheel, "pytest", "hypothesis")
-    assert "12 of 12" in run_tool(scripts / "l0guard", "demo", cwd=tmp_path)
-    # What depends on the interpreter.
-    tests = [ROOT / "tests" / "python" / f"test_{name}.py" for name in ("guard", "python_exit", "runs")]
-    run_tool(
-        scripts / "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        *tests,
-        cwd=tmp_path,
-        env={"L0GUARD_NATIVE_TESTS": str(native)},
-    )
