@@ -37,6 +37,53 @@ jobs:
       - run: python -m l0guard demo
       - run: python -m pytest --l0guard-require=mock
 
+  wheels:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    strategy:
+      matrix:
+        os: [ubuntu-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.x"
+      - run: python -m pip install build cibuildwheel
+      - run: python -m cibuildwheel --output-dir dist
+      - run: python -m build --sdist
+        if: runner.os == 'Linux'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.os }}
+          path: dist
+
+  site:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: sudo apt-get update && sudo apt-get install -y doxygen
+      - run: python -m pip install ".[docs]"
+      - run: sphinx-build -W -c docs/site -d build/doctrees . build/site
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: build/site
+
+  # Set the repository variable PUBLISH_SITE to "true" once GitHub Pages is set to deploy from Actions.
+  publish:
+    if: vars.PUBLISH_SITE == 'true' && github.event_name == 'push'
+    needs: site
+    runs-on: ubuntu-latest
+    permissions:
+      id-token: write
+      pages: write
+    environment: github-pages
+    steps:
+      - uses: actions/deploy-pages@v4
+
   # Needs a runner with an Intel GPU, a compiler, the loader, its headers and Intel's driver. Set the
   # repository variable INTEL_GPU_RUNNER to "true" once there is one. Pull requests never reach it.
   intel-gpu:
