@@ -38,7 +38,16 @@ void time_after_pauses(l0guard_run_t *run, int threads) {
 
 void finish(l0guard::Run &run) { require(run.end() == L0GUARD_OK && run.dropped() == 0, "every span was written"); }
 
+// A virtual machine may have given its free memory back to its host, and the first touch of such a page costs ten times
+// as much as the spans that fill it. A file that was just written and removed leaves pages that are there.
+void warm_memory(int megabytes) {
+  const std::string megabyte(size_t{1} << 20, ' ');
+  for (std::ofstream file("warm"); megabytes > 0; --megabytes) file << megabyte;
+  std::remove("warm");
+}
+
 void time_spans(int threads) {
+  warm_memory(400 * threads);
   l0guard::Run run("spans.json");
   const auto nested = [&run](long times) {
     const l0guard::Adopt adopt(run);
@@ -48,7 +57,7 @@ void time_spans(int threads) {
            spans_in("span, profiling on", run),
            {"span, nested four deep", nested},
            spans_in("span, profiling off", nullptr)},
-          threads, 40000, 61);
+          threads, 20000, 41);
   if (threads == 1) time_after_pauses(run, threads);
   finish(run);
   l0guard::Run unmapped(l0guard_run_options_t{sizeof(l0guard_run_options_t), "unmapped.json", 0, 1});

@@ -127,8 +127,10 @@ bool Trace::make_room(Stretch &stretch, size_t most) {
   if (stretch.written_out < kWrittenOut) return ++stretch.written_out, false;
   const bool fits = most <= stretch.size - stretch.used;
   if (!fits || process_ != platform::process_id() || !file_.looks_untouched()) {
-    const Turn turn(*this);
-    if (!turn.may_add() || (!fits && !renew(stretch, most))) return false;
+    char *const full = stretch.mapped;
+    const size_t size = stretch.size;
+    if (const Turn turn(*this); !turn.may_add() || (!fits && !renew(stretch, most))) return false;
+    if (!fits && full) File::unmap(full, size);  // not in the turn: it waits for other cores
   }
   stretch.trusted_until = platform::now() + kTrust;
   return true;
@@ -149,7 +151,6 @@ bool Trace::renew(Stretch &stretch, size_t most) {
     file_.cut(offset);
     return false;
   }
-  if (stretch.mapped) File::unmap(stretch.mapped, stretch.size);
   stretch.mapped = mapped;
   stretch.place = place_of(offset);
   stretch.size = size;

@@ -12,6 +12,7 @@
 
 #include <cerrno>
 #include <initializer_list>
+#include <utility>
 
 #include "platform/platform.hpp"
 
@@ -19,6 +20,7 @@ namespace l0guard::platform {
 namespace {
 
 constexpr size_t kPage = 4096;
+constexpr size_t kPageTable = 512 * kPage;  // what one covers
 
 // A program that closes descriptors that it does not know gets low numbers for its next files.
 constexpr int kHighDescriptor = 200;
@@ -214,7 +216,15 @@ int File::cut(uint64_t size) {
 
 char *File::map(uint64_t offset, size_t size) const {
   const size_t before = offset % static_cast<size_t>(getpagesize());
-  void *mapped = map_unforked(descriptor(), offset - before, before + size, PROT_READ | PROT_WRITE);
+  const auto map_it = [&] {
+    return map_unforked(descriptor(), offset - before, before + size, PROT_READ | PROT_WRITE);
+  };
+  void *mapped = map_it();
+  // A large page that lies across two page tables takes a fault for each small page in it, which can double a span's
+  // cost. While this mapping is in the way, a second goes elsewhere.
+  if (mapped && reinterpret_cast<uintptr_t>(mapped) % kPageTable + before + size > kPageTable) {
+    if (void *second = map_it()) munmap(std::exchange(mapped, second), before + size);
+  }
   return mapped ? static_cast<char *>(mapped) + before : nullptr;
 }
 
