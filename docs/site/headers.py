@@ -21,6 +21,9 @@ from sphinx.util.docutils import SphinxDirective
 HEADERS = Path(__file__).resolve().parents[2] / "src" / "include" / "l0guard"
 COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*(?:\n *//[^\n]*)*", re.DOTALL)
 FOR_TOOLS = re.compile(r"clang-format|NOLINT|namespace \w+$")
+# A macro that is empty for some compiler says nothing to a reader.
+DECORATION = re.compile(r"^#define (\w+)(?<!_H)(?<!_HPP)$", re.MULTILINE)
+UNNAMED_UNION = re.compile(r"union \{(.*?)\};", re.DOTALL)
 
 DOXYFILE = """
 INPUT = .
@@ -36,7 +39,7 @@ HIDE_IN_BODY_DOCS = YES
 TYPEDEF_HIDES_STRUCT = YES
 MACRO_EXPANSION = YES
 EXPAND_ONLY_PREDEF = YES
-PREDEFINED = L0GUARD_API= L0GUARD_LOCAL= L0GUARD_STATUSES(X)= L0GUARD_REASONS(X)= L0GUARD_KINDS(X)=
+PREDEFINED = L0GUARD_STATUSES(X)= L0GUARD_REASONS(X)= L0GUARD_KINDS(X)=
 """
 
 
@@ -64,8 +67,11 @@ def run_doxygen(app: Sphinx) -> None:
     folder = Path(app.doctreedir) / "doxygen"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for header in HEADERS.iterdir():
-        (folder / header.name).write_text(COMMENT.sub(for_doxygen, header.read_text("utf-8")), "utf-8")
+    headers = {header.name: header.read_text("utf-8") for header in HEADERS.iterdir()}
+    decorations = "|".join(DECORATION.findall("\n".join(headers.values())))
+    for name, text in headers.items():
+        plain = re.sub(rf"^#define ({decorations})\b.*|\b({decorations})\b ?", "", text, flags=re.MULTILINE)
+        (folder / name).write_text(COMMENT.sub(for_doxygen, UNNAMED_UNION.sub(r"\1", plain)), "utf-8")
     subprocess.run(["doxygen", "-"], input=DOXYFILE, text=True, cwd=folder, check=True)
     app.config.breathe_projects = {"l0guard": str(folder / "xml")}
 
@@ -81,8 +87,8 @@ def declarations(xml: Path, header: str) -> Iterator[tuple[str, str]]:
                 if place is None or place.get("file") != header:
                     continue
                 prefix = f"{scope}::" if kind == "namespace" else ""
-                if header.endswith(".hpp") and not (prefix or scope.startswith("l0guard::")):
-                    continue
+                if header.endswith(".hpp") and not (prefix or scope.count("::") == 1):
+                    continue  # it is outside the namespace, or is shown with its class
                 if is_type:
                     yield scope.rpartition(":")[2], f".. doxygen{kind}:: {scope}\n   :members:\n   :undoc-members:"
                 elif item.get("kind") == "enum":
