@@ -59,6 +59,7 @@ int main() {
              entrant("l0guard drop-in", [] { l0guard_zeEventDestroy(guard, event); }),
              entrant("unguarded", [] { zeEventDestroy(event); }),
              entrant("l0guard section", behind_section),
+             entrant("two empty calls", [] { l0guard_abi_version(), zeEventDestroy(event), l0guard_abi_version(); }),
              {"liburcu", behind_liburcu},
              entrant("std::shared_mutex", behind_shared_mutex)},
             threads, 100000, 501);

@@ -6,6 +6,7 @@ import shlex
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -66,6 +67,7 @@ def calls(rig: Rig, folder: Path) -> None:
         "zelCheckIsLoaderInTearDown",
         "l0guard drop-in",
         "l0guard section",
+        "two empty calls",
         "liburcu",
         "std::shared_mutex",
         "module check",
@@ -82,8 +84,12 @@ def driver(rig: Rig, folder: Path) -> None:
 
 
 def close(rig: Rig, folder: Path) -> None:
-    figures = measure(rig, folder, sys.executable, HERE / "close.py", rig.loader)
-    against(f"From Python {sys.version.split()[0]}", figures, ["ctypes", "close()"], "ctypes")
+    include = f"-I{sysconfig.get_path('include')}"
+    subprocess.run(
+        ["cc", "-O2", "-shared", "-fPIC", include, HERE / "floor.c", "-o", folder / "floor.so", rig.loader], check=True
+    )
+    figures = measure(rig, folder, "env", f"PYTHONPATH={folder}", sys.executable, HERE / "close.py", rig.loader)
+    against(f"From Python {sys.version.split()[0]}", figures, ["ctypes", "close()", "only releasing the GIL"], "ctypes")
 
 
 def owned(rig: Rig, folder: Path) -> None:

@@ -31,12 +31,6 @@ void push(std::atomic<T *> &head, T *item) {
   }
 }
 
-// Whether a caller's struct has every field that this version knows. A newer, longer one is fine.
-template <class T>
-bool is_whole(const T *value) {
-  return value && value->size >= sizeof(T);
-}
-
 // What follows in a chain that is read without a lock. It is made if there is none; null if memory is short.
 template <class T>
 T *next_or_new(std::atomic<T *> &link) {

@@ -15,7 +15,6 @@ void vacate(void *argument) {
   slot.parked.store(nullptr, kRelease);
   slot.locking.store(nullptr, kRelaxed);
   slot.depth = slot.used = slot.triggers = 0;
-  slot.watched_for_exit = false;
   slot.recorder = nullptr;
   choose_quick_path(slot);
   slot.run = nullptr;

@@ -8,7 +8,6 @@ namespace l0guard::core {
 class Gate;
 struct Recorder;
 struct Slot;
-struct Tally;
 
 // One gate that a thread is inside. It keeps its place until the outermost leave, so a closer's scan
 // cannot miss a thread that nests.
@@ -23,17 +22,12 @@ struct Entry {
 struct SlotFields {
   static constexpr uint32_t kEntries = L0GUARD_MAX_DEPTH + 8;
 
-  std::atomic<uintptr_t> key{0};       // the thread's; 0 if the slot is free
-  std::atomic<Slot *> chain{nullptr};  // the next slot with the same hash
-  char apart[64] = {};                 // other threads' lookups read the above, so keep it from the writes below
-
   std::atomic<const Gate *> calling{nullptr};  // a quicker entry, for one library call at a time
   std::atomic<const Gate *> section{nullptr};  // and one for a section that began as the only one
   uintptr_t depth = 0;                         // the other open sections
-  uintptr_t quick_for = 0;                     // see choose_quick_path
-  Tally *tally = nullptr;
-  const l0guard_t *tally_guard = nullptr;  // the guard that this thread last counted for
-  Recorder *recorder = nullptr;            // the thread's run, if that is profiled
+  const void *quick_for = nullptr;             // see choose_quick_path
+  std::atomic<l0guard_t *> tally_guard{nullptr};
+  Recorder *recorder = nullptr;  // the thread's run, if that is profiled
   l0guard_run_t *run = nullptr;
   const l0guard_run_t *buffer_run = nullptr;  // the run that this thread last wrote to
   void *buffer = nullptr;
@@ -44,21 +38,27 @@ struct SlotFields {
   uint32_t triggers = 0;                            // nested exits and unloads that the thread is handling
   std::atomic<bool> busy{false};                    // with `watch`: held by whoever asks whether the thread has ended
   bool watched = false;
-  bool watched_for_exit = false;
   platform::ThreadWatch watch = {};
   Entry entries[kEntries] = {};
+
+  // The tally: this thread's destroys for tally_guard. It has one writer, so it needs no read-modify-write.
+  std::atomic<uint64_t> destroyed[L0GUARD_KIND_COUNT] = {};
+  uint32_t (*quick[L0GUARD_KIND_COUNT])(const void *) = {};  // a kind's function, once the quick path may call it
+
+  char apart[64] = {};                 // other threads' lookups read what follows, so keep it from the writes above
+  std::atomic<uintptr_t> key{0};       // the thread's; 0 if the slot is free
+  std::atomic<Slot *> chain{nullptr};  // the next slot with the same hash
 };
 
 // A power of two in size, so that finding one takes no multiplication.
 struct Slot : SlotFields {
-  char padding[1024 - sizeof(SlotFields)] = {};
+  char padding[2048 - sizeof(SlotFields)] = {};
 };
 
-// A destroy may take the quick path if its thread has that guard's tally at hand and no run to mark. This
-// folds both into one comparison. The complement keeps a null guard from matching an empty slot.
-inline uintptr_t quick_tag(const l0guard_t *guard) { return ~reinterpret_cast<uintptr_t>(guard); }
+// A destroy may take the quick path if its thread counts for that guard and has no run to mark. This folds both into
+// one comparison. A null guard matches only a slot that has no quick function.
 inline void choose_quick_path(Slot &slot) {
-  slot.quick_for = slot.tally_guard && !slot.recorder ? quick_tag(slot.tally_guard) : 0;
+  slot.quick_for = slot.recorder ? static_cast<const void *>(&slot) : slot.tally_guard.load(kRelaxed);
 }
 
 // A hash table of slots by thread key. The first slot of each chain is static, so most processes
@@ -105,7 +105,7 @@ void for_each_slot(Visit visit) {
   }
 }
 
-// Something of which each slot has one, in a list that belongs to a guard or a run. `T` has the members
+// Something of which each slot has one, in a list that belongs to a run. `T` has the members
 // `slot` and `next`. Null if memory is short.
 template <class T>
 T *find_or_add(std::atomic<T *> &head, const Slot &slot) {

@@ -27,12 +27,11 @@ Fates::Cell *Fates::cell_of(l0guard_kind_t kind, int fate) {
   return nullptr;
 }
 
-void Fates::add(l0guard_kind_t kind, int fate, uint64_t amount) {
-  if (Cell *cell = cell_of(kind, fate)) {
-    cell->fetch_add(amount << kKeyBits, kRelaxed);
-  } else {
-    unsorted_[fate == kDestroyed ? 0 : fate == kFailed ? 1 : 2].fetch_add(amount, kRelaxed);
-  }
+bool Fates::add(l0guard_kind_t kind, int fate, uint64_t amount) {
+  Cell *cell = cell_of(kind, fate);
+  if (cell) cell->fetch_add(amount << kKeyBits, kRelaxed);
+  if (!cell) unsorted_[fate == kDestroyed ? 0 : fate == kFailed ? 1 : 2].fetch_add(amount, kRelaxed);
+  return cell != nullptr;
 }
 
 void Fates::read(l0guard_kind_t kind, l0guard_counts_t &sum) const {

@@ -1,23 +1,9 @@
 // What became of a guard's handles.
 #pragma once
 
-#include "gate/slot.hpp"
 #include "guard/kinds.hpp"
 
 namespace l0guard::core {
-
-// One slot's count of destroys. It has one writer, so it needs no read-modify-write.
-struct Tally {
-  struct Row {
-    HandleFunction quick;  // the kind's function, once the thread may call it by the quick path
-    std::atomic<uint64_t> destroyed;
-  };
-
-  const Slot *slot;
-  Tally *next;
-  Row rows[L0GUARD_KIND_COUNT];
-  char apart[64];  // from the next thread's tally
-};
 
 template <class Number>
 L0GUARD_INLINE void add_alone(std::atomic<Number> &count, int amount) {
@@ -32,9 +18,8 @@ constexpr int kFailed = L0GUARD_REASON_COUNT;
 // then. That keeps a spent guard small.
 class Fates {
  public:
-  // The pair now has a cell, unless memory is short.
-  bool reserve(l0guard_kind_t kind, int fate) { return cell_of(kind, fate) != nullptr; }
-  void add(l0guard_kind_t kind, int fate, uint64_t amount);
+  // False if the pair has no cell for want of memory. Once it has one, this allocates nothing.
+  bool add(l0guard_kind_t kind, int fate, uint64_t amount);
   // Adds those of a kind, or of all, to `sum`.
   void read(l0guard_kind_t kind, l0guard_counts_t &sum) const;
 

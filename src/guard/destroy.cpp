@@ -16,20 +16,29 @@ void mark_run(const char *category, l0guard_kind_t kind, const char *detail) {
   slot->recorder->mark(*slot->recorder, category, name, detail);
 }
 
-void count_destroyed(Guard &guard, Slot &slot, l0guard_kind_t kind) {
-  if (slot.tally_guard != &guard) {
-    slot.tally = find_or_add(guard.tallies, slot);
-    slot.tally_guard = slot.tally ? &guard : nullptr;
-    choose_quick_path(slot);
-  }
-  if (slot.tally) {
-    Tally::Row &row = slot.tally->rows[kind];
-    add_alone(row.destroyed, 1);
-    if (kKinds[kind].shape == Shape::kHANDLE) {
-      row.quick = reinterpret_cast<HandleFunction>(guard.loader.load(kRelaxed)->function_of(kind));
+// Has the slot count for this guard from now on. Not beneath a quick call for another, which will add to its tally.
+bool tally_for(Guard &guard, Slot &slot) {
+  Guard *before = slot.tally_guard.load(kRelaxed);
+  if (before == &guard) return true;
+  if (before && slot.calling.load(kRelaxed) == &before->state) return false;
+  if (before) {
+    const Lock lock(*before);
+    for (l0guard_kind_t kind = 0; kind < L0GUARD_KIND_COUNT; ++kind) {
+      if (std::exchange(slot.quick[kind], nullptr))
+        before->fates.add(kind, kDestroyed, slot.destroyed[kind].exchange(0));
     }
-  } else {
-    guard.fates.add(kind, kDestroyed, 1);
+    slot.tally_guard.store(nullptr);
+  }
+  slot.tally_guard.store(&guard);
+  choose_quick_path(slot);
+  return true;
+}
+
+void count_destroyed(Guard &guard, Slot &slot, l0guard_kind_t kind) {
+  if (slot.tally_guard.load(kRelaxed) == &guard && slot.quick[kind]) {
+    add_alone(slot.destroyed[kind], 1);
+  } else if (guard.fates.add(kind, kDestroyed, 1) && kKinds[kind].shape == Shape::kHANDLE && tally_for(guard, slot)) {
+    slot.quick[kind] = reinterpret_cast<HandleFunction>(guard.loader.load(kRelaxed)->function_of(kind));
   }
   if (slot.recorder) mark_run("destroyed", kind, kKinds[kind].name);
 }
@@ -47,11 +56,6 @@ bool is_torn_down(Guard &guard, bool (Loader::*ask)() const) {
 namespace l0guard::core {
 
 bool notice_teardown(Guard &guard) { return is_torn_down(guard, &Loader::reports_teardown); }
-
-l0guard_reason_t refusal_reason(const Guard &guard, const GuardPass &pass) {
-  if (pass.status() != L0GUARD_CLOSED) return L0GUARD_REASON_NO_MEMORY;
-  return guard.state.has(Mark::kTornDown) ? l0guard_reason_t{L0GUARD_REASON_TEARDOWN} : guard.state.reason();
-}
 
 l0guard_outcome_t skip_outcome(l0guard_kind_t kind) {
   // A tracer that was not destroyed may still call back, so its owner must not be told that it is gone.
@@ -128,20 +132,17 @@ L0GUARD_NOINLINE l0guard_outcome_t destroy_slowly(Guard *guard, l0guard_kind_t k
   if (!guard) return destroy_unguarded(kKinds[kind], handle, arguments);
 
   const GuardPass pass(*guard);
-  if (!pass) return skip(*guard, kind, refusal_reason(*guard, pass));
+  if (!pass)
+    return skip(*guard, kind, pass.status() == L0GUARD_CLOSED ? guard->state.skip_reason() : L0GUARD_REASON_NO_MEMORY);
   const platform::Function function = guard->loader.load(kRelaxed)->function_of(kind);
   if (!function) return refusal_outcome(L0GUARD_UNSUPPORTED);
   return count_result(*guard, pass.slot(), kind, invoke(function, kKinds[kind].shape, handle, arguments));
 }
 
-// The quick path keeps only the slot and the row across its call. The guard and the kind follow from
-// them, at less cost than saving two more registers on every call.
-L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const Tally::Row *row, uint32_t result) {
-  static_assert(offsetof(Guard, state) == 0);
-  Guard &guard = *reinterpret_cast<Guard *>(const_cast<Gate *>(slot.calling.load(kRelaxed)));
-  const Tally *tally = guard.tallies.load();  // the slot's own pointer may have moved on during the call
-  while (tally->slot != &slot) tally = tally->next;
-  const l0guard_outcome_t outcome = count_result(guard, slot, static_cast<l0guard_kind_t>(row - tally->rows), result);
+// The quick path keeps only the slot and the kind across its call, which is cheaper than keeping the guard too.
+L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, size_t index, uint32_t result) {
+  const auto kind = static_cast<l0guard_kind_t>(index);
+  const l0guard_outcome_t outcome = count_result(*slot.tally_guard.load(kRelaxed), slot, kind, result);
   Gate::leave_quickly(slot);
   return outcome;
 }
@@ -151,19 +152,17 @@ L0GUARD_NOINLINE l0guard_outcome_t count_quick_failure(Slot &slot, const Tally::
 // The quick path: no lock, no read-modify-write, and no call but the loader's.
 l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                   const l0guard_arguments_t *arguments) {
+  const size_t index = static_cast<unsigned>(kind);
   Slot *slot = find_slot();
-  if (L0GUARD_LIKELY(slot && slot->quick_for == quick_tag(guard)) && L0GUARD_LIKELY(is_kind(kind)) &&
-      L0GUARD_LIKELY(handle) && L0GUARD_LIKELY(guard->enter_quickly(*slot))) {
-    // Only now may the tally be read: a spent guard has freed it.
-    Tally::Row *row = &slot->tally->rows[static_cast<unsigned>(kind)];
-    if (L0GUARD_LIKELY(row->quick)) {
-      const uint32_t result = row->quick(handle);
-      if (!L0GUARD_LIKELY(result == kZeSuccess)) return count_quick_failure(*slot, row, result);
-      add_alone(row->destroyed, 1);
+  if (L0GUARD_LIKELY(slot && slot->quick_for == guard) && L0GUARD_LIKELY(index < L0GUARD_KIND_COUNT)) {
+    const HandleFunction function = slot->quick[index];
+    if (L0GUARD_LIKELY(function) && L0GUARD_LIKELY(handle) && L0GUARD_LIKELY(guard->enter_quickly(*slot))) {
+      const uint32_t result = function(handle);
+      if (!L0GUARD_LIKELY(result == kZeSuccess)) return count_quick_failure(*slot, index, result);
+      add_alone(slot->destroyed[index], 1);
       Gate::leave_quickly(*slot);
       return {L0GUARD_OK, kZeSuccess};
     }
-    Gate::leave_quickly(*slot);
   }
   return destroy_slowly(guard, kind, handle, arguments);
 }

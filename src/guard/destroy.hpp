@@ -11,9 +11,6 @@ l0guard_outcome_t count_result(Guard &guard, Slot &slot, l0guard_kind_t kind, ui
 // For a thread that is inside: asks the loader, and seals the guard if it is in teardown.
 bool notice_teardown(Guard &guard);
 
-// Why a call is skipped for which this pass was refused.
-l0guard_reason_t refusal_reason(const Guard &guard, const GuardPass &pass);
-
 // Counts a skip. The lock is not held.
 l0guard_outcome_t skip(Guard &guard, l0guard_kind_t kind, l0guard_reason_t reason);
 

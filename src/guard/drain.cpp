@@ -118,10 +118,7 @@ bool await_drain(Guard &guard) {
 
 bool retire(Guard &guard) {
   if (guard.state.phase() != Phase::kDone || !guard.state.wait(0) || !guard.state.is_deserted()) return false;
-  if (Loader *loader = guard.loader.exchange(nullptr)) {
-    std::free(loader);
-    fold_tallies(guard);
-  }
+  std::free(guard.loader.exchange(nullptr));
   Lock lock(guard);
   void *const tables[] = {lock ? guard.handles.retire() : nullptr, lock ? guard.finalisers.retire() : nullptr};
   lock.release();

@@ -45,15 +45,14 @@ struct l0guard_guard {
 
   std::atomic<l0guard::core::Loader *> loader;  // only for a thread that is inside
   std::atomic<l0guard_guard *> next_live;
-  std::atomic<l0guard::platform::Module> driver;  // the newest, when the exit handler was last registered
+  std::atomic<l0guard::platform::Module> driver;  // the newest, at the last arm_exit
   std::atomic<uint64_t> armed_kinds;              // a bit for each kind that has been owned
   std::atomic<uint32_t> last_failure;
   std::atomic<bool> holding;  // has the reference that the policy `hold` takes
   std::atomic<bool> summarised;
   std::atomic<bool> forgotten;  // its exit handlers have been removed
   l0guard::core::Ties ties;
-  l0guard::core::Fates fates;
-  std::atomic<l0guard::core::Tally *> tallies;  // for a thread that is inside, or has the lock
+  l0guard::core::Fates fates;  // but for what is still in slots' tallies
 
   // Protects the members below it. Take it with Lock. Nothing is called under it: no finaliser, driver or allocator,
   // and no other lock.

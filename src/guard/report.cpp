@@ -6,24 +6,20 @@ using namespace l0guard::core;
 
 namespace {
 
-uint64_t tallied(const Tally *first, l0guard_kind_t kind) {
-  uint64_t sum = 0;
-  for (const Tally *tally = first; tally; tally = tally->next) sum += tally->rows[kind].destroyed.load();
-  return sum;
-}
-
 l0guard_counts_t counts_of(Guard &guard, l0guard_kind_t wanted) {
   l0guard_counts_t sum = {};
-  const Lock lock(guard);  // keeps the tallies; where it is refused, so is folding them
+  const Lock lock(guard);  // so that no tally is on its way to the shared counts
   guard.fates.read(wanted, sum);
   // What is owned behind the seal will never be destroyed. Counting it here spares a forked child
   // or a dying process a walk of the table, for which it could not take the lock.
   uint64_t &left = guard.state.is_sealed() ? sum.skipped_by[guard.state.leftover_reason()] : sum.owned;
-  for (l0guard_kind_t kind = 0; kind < L0GUARD_KIND_COUNT; ++kind) {
-    if (wanted != L0GUARD_KIND_ALL && wanted != kind) continue;
-    sum.destroyed += tallied(guard.tallies.load(), kind);
-    left += guard.owned[kind].load();
-  }
+  const l0guard_kind_t first = wanted == L0GUARD_KIND_ALL ? 0 : wanted;
+  const l0guard_kind_t end = wanted == L0GUARD_KIND_ALL ? l0guard_kind_t{L0GUARD_KIND_COUNT} : wanted + 1;
+  for (l0guard_kind_t kind = first; kind < end; ++kind) left += guard.owned[kind].load();
+  for_each_slot([&](const Slot &slot) {
+    if (slot.tally_guard.load() != &guard) return;
+    for (l0guard_kind_t kind = first; kind < end; ++kind) sum.destroyed += slot.destroyed[kind].load();
+  });
   for (const uint64_t skipped : sum.skipped_by) sum.skipped += skipped;
   return sum;
 }
@@ -31,21 +27,6 @@ l0guard_counts_t counts_of(Guard &guard, l0guard_kind_t wanted) {
 }  // namespace
 
 namespace l0guard::core {
-
-void fold_tallies(Guard &guard) {
-  Tally *tally = guard.tallies.load();
-  for (l0guard_kind_t kind = 0; tally && kind < L0GUARD_KIND_COUNT; ++kind) {
-    if (tallied(tally, kind) && !guard.fates.reserve(kind, kDestroyed)) return;
-  }
-  Lock lock(guard);
-  if (!lock) return;
-  guard.tallies.store(nullptr);
-  for (l0guard_kind_t kind = 0; tally && kind < L0GUARD_KIND_COUNT; ++kind) {
-    if (const uint64_t destroyed = tallied(tally, kind)) guard.fates.add(kind, kDestroyed, destroyed);
-  }
-  lock.release();
-  while (tally) std::free(std::exchange(tally, tally->next));
-}
 
 void summarise(Guard &guard) {
   if (l0guard_get_log_level() < L0GUARD_LOG_INFO || guard.summarised.exchange(true)) return;

@@ -8,7 +8,4 @@ namespace l0guard::core {
 // Logs the guard's one summary line, unless that is done.
 void summarise(Guard &guard);
 
-// Once nobody can be inside: moves the threads' tallies to the shared counts, and frees them.
-void fold_tallies(Guard &guard);
-
 }  // namespace l0guard::core

@@ -46,9 +46,4 @@ bool State::is_kept_here() const {
   return phase_in(word) != Phase::kDone && keeper_in(word) == as_keeper();
 }
 
-l0guard_reason_t State::leftover_reason() const {
-  if (is_late()) return L0GUARD_REASON_TIMEOUT;
-  return has(Mark::kTornDown) ? l0guard_reason_t{L0GUARD_REASON_TEARDOWN} : reason();
-}
-
 }  // namespace l0guard::core

@@ -36,8 +36,9 @@ class State : public Gate {
   bool was_claimed() const { return keeper_in(word_.load()) != 0; }
   // The drain is under way further up this thread's stack.
   bool is_kept_here() const;
-  // Why a handle that is still owned behind the seal counts as skipped.
-  l0guard_reason_t leftover_reason() const;
+  // Why a call that is refused counts as skipped, and why a handle that is still owned behind the seal does.
+  l0guard_reason_t skip_reason() const { return has(Mark::kTornDown) ? L0GUARD_REASON_TEARDOWN : reason(); }
+  l0guard_reason_t leftover_reason() const { return is_late() ? L0GUARD_REASON_TIMEOUT : skip_reason(); }
 
  private:
   static constexpr unsigned kPhaseBit = kFirstSpareBit, kReasonBit = kPhaseBit + 3, kMarkBit = kReasonBit + 4;

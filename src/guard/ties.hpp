@@ -15,7 +15,7 @@ struct Tie {
 // A guard has one for each module, for good.
 class Ties {
  public:
-  // Null if memory is short.
+  // Adds one if there is none. Null if memory is short.
   Tie *to(l0guard_exit_handler_t module);
   // For a module that is going. True if its code is still needed.
   bool disarm(l0guard_exit_handler_t module);

@@ -53,19 +53,22 @@ class InTrigger {
   Slot *slot_;
 };
 
-// That driver's static objects are newer than the guard's exit handler, and so die before it runs.
-bool has_late_driver(const Guard &guard) { return guard.driver.load() != platform::newest_driver(); }
+// A late driver's static objects are newer than the guard's exit handler, and so die before it runs.
+platform::Answer has_late_driver(const Guard &guard) { return platform::has_driver_after(guard.driver.load()); }
+
+void on_exit_handler(void *guard);
 
 l0guard_status_t drain_for_exit(Guard &guard, const Trigger &trigger) {
   // Should a finaliser call exit again, the drain must still be completed before the driver dies.
-  if (!guard.is_frozen() && would_run_code(guard)) arm_exit(guard);
+  if (!guard.is_frozen() && would_run_code(guard)) platform::at_exit(on_exit_handler, &guard, &guard);
   return drain(guard, trigger);
 }
 
 void fire(Guard &guard, l0guard_reason_t unless_exiting) {
   const InTrigger in_trigger;
   if (unless_exiting == L0GUARD_REASON_EXIT || platform::exiting()) {
-    drain_for_exit(guard, {L0GUARD_REASON_EXIT, !guard.state.is_sealed() && has_late_driver(guard)});
+    drain_for_exit(guard,
+                   {L0GUARD_REASON_EXIT, !guard.state.is_sealed() && has_late_driver(guard) == platform::Answer::kYes});
   } else {
     drain(guard, {unless_exiting});
   }
@@ -73,22 +76,19 @@ void fire(Guard &guard, l0guard_reason_t unless_exiting) {
 
 void on_exit_handler(void *guard) { fire(*static_cast<Guard *>(guard), L0GUARD_REASON_EXIT); }
 
-// The guard's own handler comes second, so that at exit it runs first and gives the right reason. It goes with the
-// module, so a late driver needs one that stays.
-bool arm_exit_of(const l0guard_module_t &module, Guard &guard) {
-  return platform::at_module_exit(module.at_exit, module.handler) &&
-         platform::at_exit(on_exit_handler, &guard, reinterpret_cast<const void *>(module.handler)) &&
-         (!has_late_driver(guard) || arm_exit(guard));
-}
+const void *name_of(l0guard_exit_handler_t module) { return reinterpret_cast<const void *>(module); }
 
-// Each unload searches the whole exit list, so what one round of loading leaves there must not pile up.
-void tidy_exit_list(const void *module) {
-  if (!platform::kLibrariesShareExitList || platform::exiting()) return;
-  if (module) platform::forget_exit_handlers(module);
-  Guard *guard = all_guards.load();
-  for (int recent = 0; guard && recent < 16; ++recent, guard = guard->next) {
-    if (is_spent(*guard) && !guard->forgotten.exchange(true)) platform::forget_exit_handlers(guard);
+// Each unload searches the whole exit list, so in a program that unloads often, what each round leaves there must not
+// pile up.
+void tidy_exit_list(l0guard_exit_handler_t module) {
+  static std::atomic<uint64_t> unloads{0};
+  if (!platform::kLibrariesShareExitList || platform::exiting() || unloads.fetch_add(1) < platform::kUntidiedUnloads)
+    return;
+  Guard *recent = all_guards.load();
+  for (int count = 0; recent && count < 16; ++count, recent = recent->next) {
+    if (is_spent(*recent) && !recent->forgotten.exchange(true)) platform::forget_exit_handlers(recent);
   }
+  if (module) platform::forget_exit_handlers(name_of(module));
 }
 
 void on_module_ending(l0guard_exit_handler_t module) {
@@ -99,7 +99,7 @@ void on_module_ending(l0guard_exit_handler_t module) {
     const InTrigger in_trigger;
     if (guard.state.was_claimed()) run_finalisers_of(guard, module);
   });
-  tidy_exit_list(reinterpret_cast<const void *>(module));
+  tidy_exit_list(module);
 }
 
 void in_forked_child() {
@@ -110,7 +110,7 @@ void in_forked_child() {
 
 void before_exit_handlers() {
   for_each_live([](Guard &guard) {
-    if (has_late_driver(guard)) arm_exit(guard);
+    if (has_late_driver(guard) != platform::Answer::kNo) arm_exit(guard);
   });
 }
 
@@ -141,9 +141,6 @@ namespace l0guard::core {
 
 void enlist(Guard &guard) {
   platform::listen(kListener);
-  if (Slot *slot = own_slot(); slot && !platform::exiting() && !std::exchange(slot->watched_for_exit, true)) {
-    platform::watch_thread_for_exit();
-  }
   // A seal with no drain frees nothing, so that is made up for here.
   walk_while([](Guard &older) { return !platform::exiting() && retire(older); });
 
@@ -168,8 +165,12 @@ l0guard_status_t arm_module(Guard &guard, const l0guard_module_t *module, bool r
   if (module && !tie) return L0GUARD_NO_MEMORY;
   if (tie && tie->armed.load() && !renew) return L0GUARD_OK;
   if (!platform::kLibrariesShareExitList && !guard.state.is_open() && platform::exiting()) return L0GUARD_OK;
-  const bool armed = module ? arm_exit_of(*module, guard) : arm_exit(guard);
-  if (!armed) return platform::exiting() ? L0GUARD_CLOSED : L0GUARD_NO_MEMORY;
+  // The guard's own handler comes second, so that at exit it runs first and gives the right reason. It does not count
+  // as newer than a late driver, which another thread may still be loading.
+  if ((module && !platform::at_module_exit(module->at_exit, module->handler)) ||
+      !platform::at_exit(on_exit_handler, &guard, module ? name_of(module->handler) : &guard)) {
+    return platform::exiting() ? L0GUARD_CLOSED : L0GUARD_NO_MEMORY;
+  }
   if (tie) mark_armed(*tie);
   return L0GUARD_OK;
 }

@@ -8,7 +8,7 @@ namespace l0guard::core {
 // From now on the triggers reach this guard.
 void enlist(Guard &guard);
 
-// Registers the guard's exit handler, newer than all that exist. False if memory is short.
+// Registers the guard's exit handler, newer than all that exist and than every driver. False if memory is short.
 bool arm_exit(Guard &guard);
 
 // Makes sure that the guard hears of the module's end, which may be null. With `renew`, that and exit both come before

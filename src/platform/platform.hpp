@@ -8,7 +8,7 @@
 //   thread_key         nonzero, below 2^48, and distinct among live threads
 //   now                monotonic nanoseconds
 //   process_detaching  true once the OS has killed all other threads, whatever they held, at exit
-//   Mutex, ThreadWatch, kLoaderName, kSlotChainBits, and these facts:
+//   Mutex, ThreadWatch, kLoaderName, kSlotChainBits, kUntidiedUnloads, and these facts:
 //   kUnloadIsForetold        watch_module calls before an unload, and not after
 //   kLibrariesShareExitList  at exit, libraries' static objects die among the program's exit handlers
 //   kThreadEndIsCalled       see watch_thread
@@ -48,9 +48,6 @@ bool at_exit(Callback handler, void *argument, const void *name);
 // as long as the exit list is, as every unload does.
 void forget_exit_handlers(const void *name);
 
-// If this thread is the one that exits, listeners hear before_exit_handlers.
-void watch_thread_for_exit();
-
 // Calls another module's atexit.
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)());
 
@@ -59,7 +56,7 @@ struct Listener {
   void (*in_forked_child)();
   void (*before_libraries_end)();            // at exit, where libraries are finalised after the exit handlers
   void (*at_last_moment)();                  // after the exit handlers, and the destructors of this library's users
-  void (*before_exit_handlers)() = nullptr;  // or merely at the end of a thread that is watched for exit
+  void (*before_exit_handlers)() = nullptr;  // only if the main thread exits
 };
 
 // May be called again with the same listener.
@@ -90,6 +87,10 @@ Watch watch_module(Module module, Callback unloading);
 
 // Where kLibrariesShareExitList: the driver or layer, of any loader, that was loaded last.
 Module newest_driver();
+
+// Whether one has been loaded since that was the newest. It cannot be told if that one has gone.
+enum class Answer : uint8_t { kNo, kPerhaps, kYes };
+Answer has_driver_after(Module driver);
 
 // From before_libraries_end: watches every driver and layer. False if one of them cannot be watched.
 bool watch_drivers(Callback unloading);

@@ -18,6 +18,7 @@
 namespace {
 
 l0guard_t *guard;
+const int errno_at_start = errno;
 
 // From now on, this thread and its new threads get EPERM from the system call.
 void refuse(uint32_t system_call) {
@@ -90,17 +91,39 @@ ENDING(a_library_is_loaded_after_attach) {
   Runtime::load();
   guard = attach();
   l0guard_on_drain(guard, [](void *) { say(l0guard::Section{guard} ? "let through" : "refused"); }, nullptr);
-  const Library late(variant == "unrelated" ? "plugin" : "late_driver");
+  if (variant == "sandboxed") refuse(SYS_process_vm_readv);
+  const Library late(variant == "unrelated"            ? "plugin"
+                     : variant == "old-hash"           ? "late_driver_sysv"
+                     : variant == "unrelated-old-hash" ? "plugin_sysv"
+                                                       : "late_driver");
   if (variant == "rearmed") l0guard_rearm(guard);
   std::atexit([] { say("a later handler"); });
   if (variant == "on-thread") std::thread([] { std::exit(0); }).join();
+}
+
+CASE(errno_is_left_alone) {
+  CHECK(errno_at_start == 0);
+  Runtime::load();
+  guard = attach();
+  errno = EDOM;
+  CHECK(l0guard_rearm(guard) == L0GUARD_OK && errno == EDOM);
+}
+
+CASE(many_first_attaches_at_once_place_one_hook) {
+  Runtime::load();
+  std::thread threads[32];
+  flockfile(stderr);  // which holds up whoever places it
+  for (std::thread &thread : threads)
+    thread = std::thread([] { CHECK(state(attach()).policy == L0GUARD_POLICY_WATCH); });
+  for (std::thread &thread : threads) thread.join();
+  funlockfile(stderr);
 }
 
 CASE(an_unload_takes_only_spent_guards_off_the_exit_list) {
   Runtime::load();
   std::atexit([] { CHECK(state(guard).reason == L0GUARD_REASON_EXIT); });
   guard = attach();
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 80; ++round) {
     const Library client("client");
     CHECK(client.call("start_release") == 0);
     client.unload();

@@ -215,10 +215,14 @@ def test_exit_kills_a_worker_that_holds_the_lock(ending):
 @pytest.mark.parametrize(
     ("variant", "expected"),
     [
-        ("driver", ["returned", "let through", "a later handler", "the late driver died"]),
+        *[
+            (variant, ["returned", "let through", "a later handler", "the late driver died"])
+            for variant in ("driver", "old-hash", "sandboxed")
+        ],
         # The guard closes no earlier than it must.
         ("rearmed", ["returned", "a later handler", "let through", "the late driver died"]),
         ("unrelated", ["returned", "a later handler", "let through"]),
+        ("unrelated-old-hash", ["returned", "a later handler", "let through"]),
         # That exit gives no warning.
         ("on-thread", ["a later handler", "the late driver died", "refused"]),
     ],

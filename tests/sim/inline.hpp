@@ -16,6 +16,7 @@ constexpr bool kUnloadIsForetold = kLikeLinux;
 constexpr bool kLibrariesShareExitList = kLikeLinux;
 constexpr bool kThreadEndIsCalled = kLikeLinux;
 constexpr unsigned kSlotChainBits = 1;  // so that threads share chains
+constexpr unsigned kUntidiedUnloads = 0;
 
 uintptr_t thread_key();
 uint64_t now();

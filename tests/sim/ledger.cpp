@@ -66,11 +66,12 @@ bool is_mapped(const Code &code) {
   return process.modules[code.module].mapped && process.modules[code.module].instance == code.instance;
 }
 
-bool is_undisturbed(const Guard &guard) {
-  return !timed_out() && !ledger.torn_down && !ledger.forked && !ledger.interrupted && !guard.pressed_from_within &&
-         !(ledger.late_driver && process.exit_unwarned) && !process.detaching &&
-         (kLikeLinux || runtime_is_alive(guard));
+bool may_be_sealed_early(const Guard &guard) {
+  return timed_out() || ledger.forked || ledger.interrupted || guard.pressed_from_within || process.detaching ||
+         (ledger.late_driver && process.exit_unwarned) || (!kLikeLinux && !runtime_is_alive(guard));
 }
+
+bool is_undisturbed(const Guard &guard) { return !ledger.torn_down && !may_be_sealed_early(guard); }
 
 void judge_call_in_section(int index) {
   const Guard &guard = ledger.guards[index];

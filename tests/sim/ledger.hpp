@@ -81,6 +81,7 @@ inline bool timed_out() { return clock() >= kTimeoutMs * kMillisecond; }
 l0guard_state_t state_of(const Guard &guard);
 bool runtime_is_alive(const Guard &guard);
 bool is_mapped(const Code &code);
+bool may_be_sealed_early(const Guard &guard);
 // Nothing has happened after which the guard may refuse a thread that is inside, or leave work undone.
 bool is_undisturbed(const Guard &guard);
 

@@ -144,11 +144,6 @@ int module_at_exit(l0guard_exit_handler_t handler) {
 
 Callback exit_callback;
 int exiting_thread = kNobody;
-bool watched_for_exit[kThreads + 1] = {true};
-
-void end_thread_locals() {
-  if (kLikeLinux && watched_for_exit[self()]) tell_before_exit_handlers();
-}
 
 }  // namespace
 
@@ -191,7 +186,6 @@ void unload(Name name) {
 }
 
 void return_from_thread() {
-  end_thread_locals();
   if (kLikeLinux && thread_end_arguments[self()]) thread_end(thread_end_arguments[self()]);
   end_thread();
 }
@@ -202,7 +196,7 @@ void exit_process() {
     exiting_thread = self();
     process.exit_unwarned = !kLikeLinux || self() != 0;
     exit_seen = exit_seen || !process.exit_unwarned;
-    end_thread_locals();
+    if (!process.exit_unwarned) tell_before_exit_handlers();
   }
   run_handlers([](const Handler &handler) {
     const int owner = handler.owner;
@@ -302,8 +296,6 @@ void forget_exit_handlers(const void *name) {
   process.forgetting = kNobody;
 }
 
-void watch_thread_for_exit() { watched_for_exit[self()] = true; }
-
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) { return module_at_exit(handler) == 0; }
 
 Module open_module(const char *) {
@@ -329,6 +321,7 @@ Module newest_driver() {
   return reinterpret_cast<Module>(static_cast<uintptr_t>(kLikeLinux ? process.drivers : 0));
 }
 
+Answer has_driver_after(Module driver) { return newest_driver() == driver ? Answer::kNo : Answer::kYes; }
 bool watch_drivers(Callback) { return process.can_hook; }
 
 void write_stderr(const char *, size_t) {}

@@ -192,7 +192,8 @@ void drop_in(Actor &actor) {
   const l0guard_status_t status = l0guard_destroy(guard.pointer, handle->kind, handle, nullptr).status;
   require((status == L0GUARD_OK) == handle->destroyed, "a destroy's status is wrong");
   require(status != L0GUARD_SKIPPED || !l0guard_alive(guard.pointer), "an open guard skips");
-  require(status != L0GUARD_FAILED || handle->fails, "a destroy in teardown is not skipped");
+  require(status != L0GUARD_FAILED || handle->fails || may_be_sealed_early(guard),
+          "a destroy in teardown is not skipped");
 }
 
 void give(Handle &handle, const Code &code) {

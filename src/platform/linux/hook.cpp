@@ -54,6 +54,7 @@ bool exclude_other_copies() {
 }  // namespace
 
 bool place_hook(const link_map *module, Function hook, std::atomic<Function> &displaced) {
+  const KeptErrno kept;
   Function *entry = first_finaliser(module);
   if (!entry) return false;
   const auto address = reinterpret_cast<uintptr_t>(entry);

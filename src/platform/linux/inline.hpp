@@ -11,7 +11,8 @@ constexpr const char *kLoaderName = "libze_loader.so.1";
 constexpr bool kUnloadIsForetold = true;
 constexpr bool kLibrariesShareExitList = true;
 constexpr bool kThreadEndIsCalled = true;
-constexpr unsigned kSlotChainBits = 8;
+constexpr unsigned kSlotChainBits = 7;
+constexpr unsigned kUntidiedUnloads = 64;
 
 // A register read: unlike a thread_local in a shared library,
 // it makes no call, cannot allocate and takes no room in the static TLS block.
@@ -38,7 +39,6 @@ struct ThreadWatch {};
 class Mutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }
-  bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
   void unlock() { pthread_mutex_unlock(&mutex_); }
 
  private:

@@ -4,10 +4,23 @@
 #include <link.h>
 
 #include <atomic>
+#include <cerrno>
 
 #include "platform/platform.hpp"
 
 namespace l0guard::platform {
+
+// For calls that fail as a matter of course. The host's errno is not ours to change.
+class KeptErrno {
+ public:
+  KeptErrno() = default;
+  ~KeptErrno() { errno = before_; }
+  KeptErrno(const KeptErrno &) = delete;
+  KeptErrno &operator=(const KeptErrno &) = delete;
+
+ private:
+  int before_ = errno;
+};
 
 // process.cpp
 

@@ -42,6 +42,18 @@ Function hook_for(size_t index, std::index_sequence<kIndex...>) {
 // A module's handle is its link_map.
 const link_map *link_map_of(Module module) { return static_cast<const link_map *>(module); }
 
+Watch place(Watched &entry) {
+  const Function hook = hook_for(static_cast<size_t>(&entry - watched), std::make_index_sequence<kMaxWatched>());
+  if (!place_hook(link_map_of(entry.module.load()), hook, entry.displaced)) {
+    entry.module.store(nullptr);
+    return Watch::kRefused;
+  }
+  // At exit it may have begun to run already.
+  Stage placing = Stage::kPlacing;
+  entry.stage.compare_exchange_strong(placing, Stage::kArmed);
+  return Watch::kArmed;
+}
+
 }  // namespace
 
 Module open_module(const char *name) {
@@ -80,23 +92,25 @@ Function find_function(Module module, const char *name) {
 
 Watch watch_module(Module module, Callback unloading) {
   if (unloading) on_unloading.store(unloading);
-  // A hook that another thread is still placing may yet be refused. A second one does no harm.
-  for (const Watched &entry : watched) {
-    const Stage stage = entry.module.load() == module ? entry.stage.load() : Stage::kPlacing;
-    if (stage != Stage::kPlacing) return stage == Stage::kDying ? Watch::kDying : Watch::kArmed;
-  }
-  for (size_t i = 0; i < kMaxWatched; ++i) {
-    Watched &entry = watched[i];
-    if (Module vacant = nullptr; !entry.module.compare_exchange_strong(vacant, module)) continue;
-    if (place_hook(link_map_of(module), hook_for(i, std::make_index_sequence<kMaxWatched>()), entry.displaced)) {
-      Stage placing = Stage::kPlacing;
-      entry.stage.compare_exchange_strong(placing, Stage::kArmed);
-      return Watch::kArmed;
+  for (const uint64_t deadline = now() + 1000000000;;) {
+    Watched *vacant = nullptr;
+    Watched *found = nullptr;
+    for (Watched &entry : watched) {
+      const Module there = entry.module.load();
+      if (there == module) found = &entry;
+      if (!there && !vacant) vacant = &entry;
     }
-    entry.module.store(nullptr);
-    break;
+    if (found && found->stage.load() != Stage::kPlacing) {
+      return found->stage.load() == Stage::kDying ? Watch::kDying : Watch::kArmed;
+    }
+    // Two threads must not change one page's protection at once. The other may have been lost in a fork.
+    if (found ? now() >= deadline : !vacant) return Watch::kRefused;
+    if (found) {
+      sleep_briefly();
+    } else if (Module none = nullptr; vacant->module.compare_exchange_strong(none, module)) {
+      return place(*vacant);
+    }
   }
-  return Watch::kRefused;
 }
 
 }  // namespace l0guard::platform

@@ -30,11 +30,10 @@ void pin_this_module() {
   if (self && self->l_name[0]) dlopen(self->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-// exit destroys its thread's thread-locals before anything else, and nothing else destroys the main thread's. On
-// another thread this may as well be that thread's end.
-void on_thread_locals_ending(void *is_main) {
-  if (is_main && !program_hooked.load()) open_loader_for_good();
-  if (is_main) note_exit();
+// exit destroys its thread's thread-locals before anything else, and nothing else destroys the main thread's.
+void on_main_thread_exiting(void *) {
+  if (!program_hooked.load()) open_loader_for_good();
+  note_exit();
   tell_before_exit_handlers();
 }
 
@@ -68,16 +67,9 @@ void start() {
   forks_watched.store(watch_forks());
   // An exit handler cannot tell that exit has begun: one registered before main runs after libraries were
   // finalised, and a first attach from a destructor has none. These two signs come earlier.
-  if (thread_id() == process_id()) watch_thread_for_exit();
+  if (thread_id() == process_id())
+    __cxa_thread_atexit_impl(on_main_thread_exiting, nullptr, static_cast<void *>(&__dso_handle));
   program_hooked.store(place_hook(program_module, on_program_ending, program_finaliser));
-}
-
-void watch_thread_for_exit() {
-  static std::atomic<bool> main_watched{false};
-  const bool is_main = thread_id() == process_id();
-  // Once, or the newer one would be the first sign of exit to thread-locals that could still attach.
-  if (is_main && main_watched.exchange(true)) return;
-  __cxa_thread_atexit_impl(on_thread_locals_ending, is_main ? &started : nullptr, static_cast<void *>(&__dso_handle));
 }
 
 void note_exit() { exit_seen.store(true); }

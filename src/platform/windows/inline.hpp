@@ -8,7 +8,8 @@ constexpr const char *kLoaderName = "ze_loader.dll";
 constexpr bool kUnloadIsForetold = false;
 constexpr bool kLibrariesShareExitList = false;
 constexpr bool kThreadEndIsCalled = false;
-constexpr unsigned kSlotChainBits = 8;
+constexpr unsigned kSlotChainBits = 7;
+constexpr unsigned kUntidiedUnloads = 64;
 
 uintptr_t thread_key();
 uint64_t now();
@@ -21,7 +22,6 @@ struct ThreadWatch {
 class Mutex {
  public:
   void lock();
-  bool try_lock();
   void unlock();
 
  private:

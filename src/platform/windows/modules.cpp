@@ -49,6 +49,7 @@ Function find_function(Module module, const char *name) {
 
 // A driver outlives every exit handler here.
 Module newest_driver() { return nullptr; }
+Answer has_driver_after(Module) { return Answer::kNo; }
 bool watch_drivers(Callback) { return false; }
 
 Watch watch_module(Module, Callback unloading) {

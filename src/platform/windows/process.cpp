@@ -96,7 +96,6 @@ bool at_exit(Callback handler, void *argument, const void *) {
 }
 
 void forget_exit_handlers(const void *) {}
-void watch_thread_for_exit() {}
 
 bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) { return module_at_exit(handler) == 0; }
 

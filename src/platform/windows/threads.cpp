@@ -8,7 +8,6 @@ namespace l0guard::platform {
 static_assert(sizeof(Mutex) == sizeof(SRWLOCK));
 
 void Mutex::lock() { AcquireSRWLockExclusive(reinterpret_cast<PSRWLOCK>(&lock_)); }
-bool Mutex::try_lock() { return TryAcquireSRWLockExclusive(reinterpret_cast<PSRWLOCK>(&lock_)) != 0; }
 void Mutex::unlock() { ReleaseSRWLockExclusive(reinterpret_cast<PSRWLOCK>(&lock_)); }
 
 uintptr_t thread_key() { return GetCurrentThreadId(); }
