@@ -20,14 +20,6 @@ void bind(Slot &slot, l0guard_run *run) {
   choose_quick_path(slot);
 }
 
-// A caller's options may be shorter or longer than this version's. What they lack is zero.
-bool read_options(const l0guard_run_options_t *given, l0guard_run_options_t &options) {
-  if (!given) return true;
-  if (given->size < offsetof(l0guard_run_options_t, per_process)) return false;
-  std::memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
-  return true;
-}
-
 void leave(Slot &slot) {
   l0guard_run *outer = slot.run->first_thread == platform::thread_key() ? slot.run->outer : nullptr;
   while (outer && outer->ended.load()) outer = outer->outer;
@@ -85,7 +77,12 @@ l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *given, l0guard_r
   if (!begun) return L0GUARD_INVALID_ARGUMENT;
   *begun = nullptr;
   l0guard_run_options_t options = {};
-  if (!read_options(given, options)) return L0GUARD_INVALID_ARGUMENT;
+  using Options = l0guard_run_options_t;
+  // Options too short to name a trace would profile nothing, in silence.
+  if (given && given->size < offsetof(Options, per_process)) return L0GUARD_INVALID_ARGUMENT;
+  if (!read_sized(given, options, &Options::trace, &Options::per_process, &Options::unmapped)) {
+    return L0GUARD_INVALID_ARGUMENT;
+  }
   platform::listen(kListener);
   Slot *slot = own_slot();
   auto *run = slot ? make<l0guard_run>() : nullptr;

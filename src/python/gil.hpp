@@ -36,7 +36,7 @@ auto without_gil(Function function) {
 
 // In an unload, the GIL's holder may be waiting for the dynamic linker's lock, which this thread has. The
 // second test is for a package first imported in an atexit handler, too late to register its own.
-inline bool may_take_gil() { return !l0guard_in_signal() && Py_IsInitialized(); }
+inline bool may_take_gil() { return !l0guard_in_trigger() && Py_IsInitialized(); }
 
 // For callbacks from the library. The caller is inside a gate that closes before finalisation.
 template <class Function>

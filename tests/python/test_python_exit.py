@@ -43,7 +43,7 @@ def test_destructors_during_finalisation_are_skipped():
     assert lines(result) == ["skipped"]
 
 
-def test_attach_after_the_exit_signal_gives_a_closed_guard():
+def test_attach_after_the_exit_trigger_gives_a_closed_guard():
     early = "import atexit; atexit.register(lambda: print(l0guard.attach().alive, l0guard.Gate().alive))"
     result = run_script(
         f"""
