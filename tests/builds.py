@@ -52,6 +52,7 @@ class Builds:
             self._need(shutil.which("cmake", path=tool_environment()["PATH"]), "cmake is not installed")
             if sanitizers := SANITIZERS.get(flavour, ""):
                 self._need(can_sanitize(sanitizers), f"programs built with -fsanitize={sanitizers} do not run here")
+                options = (*options, "-DCMAKE_CXX_FLAGS_RELEASE=-O1")  # it compiles in little over half the time
             folder = ROOT / "build" / "tests" / flavour
             with exclusively(folder):
                 cmake(ROOT / "tests" / "native", folder, f"-DSANITIZE={sanitizers}", *options)
