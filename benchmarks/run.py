@@ -86,7 +86,8 @@ def driver(rig: Rig, folder: Path) -> None:
 def close(rig: Rig, folder: Path) -> None:
     include = f"-I{sysconfig.get_path('include')}"
     subprocess.run(
-        ["cc", "-O2", "-shared", "-fPIC", include, HERE / "floor.c", "-o", folder / "floor.so", rig.loader], check=True
+        ["c++", "-O2", "-shared", "-fPIC", include, HERE / "floor.cpp", "-o", folder / "floor.so", rig.loader],
+        check=True,
     )
     figures = measure(rig, folder, "env", f"PYTHONPATH={folder}", sys.executable, HERE / "close.py", rig.loader)
     against(f"From Python {sys.version.split()[0]}", figures, ["ctypes", "close()", "only releasing the GIL"], "ctypes")

@@ -148,13 +148,16 @@ void judge_drain_is_over(int index) {
 void judge_what_is_kept(int references) {
   if (ledger.guard_count > 1 || process.exit_began || !is_undisturbed(ledger.guards[0])) return;
   require(process.modules[kLoader].references == references, "a detached guard keeps the loader");
-  require(bytes_in_use < 1024, "a spent guard keeps memory");
+  require(bytes_in_use < 768, "a spent guard keeps memory");
 }
 
 void judge_end() {
+  require(ledger.summaries >= ledger.guards_at_exit || ledger.interrupted, "a guard logs no summary");
   for (int i = 0; i < ledger.guard_count; ++i) {
     if (!ledger.guards[i].pointer) continue;
     require(!l0guard_alive(ledger.guards[i].pointer), "a guard is open after exit");
+    require(!ledger.guards[i].left_to_exit || state_of(ledger.guards[i]).reason == L0GUARD_REASON_EXIT,
+            "exit closes a guard for another reason");
     if (!ledger.interrupted) judge_counts(ledger.guards[i]);
     judge_drain_is_over(i);
   }

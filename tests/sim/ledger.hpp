@@ -41,6 +41,7 @@ struct Guard {
   l0guard_t *pointer;
   int instance;  // of the loader
   uint64_t given, destroyed, counted;
+  bool left_to_exit;         // it was the only one, and open, when the only thread called exit
   bool pressed_from_within;  // a finaliser or a release function set off an exit or an unload
 };
 
@@ -52,6 +53,7 @@ struct Thread {
   int running[kModules];  // the modules whose code is on its stack
   bool in_trigger;        // its innermost call to the library is one
   bool by_exit;           // and that is an exit
+  bool handling;          // an exit or an unload that it began outside any callback
   bool pressing_inside;
   bool killed;  // a driver died on it
 
@@ -64,7 +66,7 @@ struct Ledger {
   Handle handles[kMostItems];
   Finaliser finalisers[kMostItems];
   Thread threads[kThreads + 1];
-  int guard_count, handle_count, finaliser_count, events;
+  int guard_count, handle_count, finaliser_count, events, summaries, guards_at_exit;
 
   bool may_time_out;  // the program did something that the manual says can end in a timeout
   bool torn_down, forked, interrupted;

@@ -115,9 +115,6 @@ void __tsan_write_range(void *address, size_t) { touch(address); }
 #define PLAIN(bytes)                                         \
   void __tsan_read##bytes(void *address) { touch(address); } \
   void __tsan_write##bytes(void *address) { touch(address); }
-PLAIN(1)
-PLAIN(2)
-PLAIN(4) PLAIN(8) PLAIN(16)
 
 #define CHANGE(bits, name, result)                                                                    \
   uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *place, uint##bits##_t value) { \
@@ -138,6 +135,10 @@ PLAIN(4) PLAIN(8) PLAIN(16)
   CHANGE(bits, fetch_or, old | value)                                               \
   SWAP(bits, compare_exchange_strong)                                               \
   SWAP(bits, compare_exchange_weak)
-    ATOMIC(8) ATOMIC(32) ATOMIC(64)
+
+// clang-format off
+PLAIN(1) PLAIN(2) PLAIN(4) PLAIN(8) PLAIN(16)
+ATOMIC(8) ATOMIC(32) ATOMIC(64)
+// clang-format on
 }
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

@@ -324,6 +324,9 @@ Module newest_driver() {
 Answer has_driver_after(Module driver) { return newest_driver() == driver ? Answer::kNo : Answer::kYes; }
 bool watch_drivers(Callback) { return process.can_hook; }
 
-void write_stderr(const char *, size_t) {}
+void write_stderr(const char *bytes, size_t size) {
+  may_block();
+  on_log_line({bytes, size});
+}
 
 }  // namespace l0guard::platform

@@ -3,6 +3,8 @@
 
 #include <l0guard/l0guard.h>
 
+#include <string_view>
+
 #include "platform/platform.hpp"
 #include "scheduler.hpp"
 
@@ -44,6 +46,7 @@ void on_unloading(Name plugin);
 void on_unloaded(Name plugin);
 void on_waiting_for_the_linker();
 void on_time_passing();
+void on_log_line(std::string_view line);
 
 // Once, before the first run.
 void reserve_exit_list();

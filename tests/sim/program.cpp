@@ -1,49 +1,18 @@
 #include "program.hpp"
 
-#include <cstring>
 #include <iterator>
 #include <utility>
 
-#include "ledger.hpp"
+#include "callbacks.hpp"
 #include "memory.hpp"
 
 namespace sim {
 namespace {
 
-constexpr uint32_t kDeviceLost = 0x70000001;
-constexpr uint32_t kUninitialized = 0x78000001;
-
-// Who is acting, and on which guard by preference.
-struct Actor {
-  Random random;
-  int guard;
-  int depth;
-};
-
-void act(Actor &actor, int times);
-
 uint64_t program_seed;
 int exiting_thread = -1;
 bool program_holds[kModules];
 int users[kModules];
-int attaching;
-bool loader_reports_teardown;
-
-// Marks the thread's innermost call to the library, or to the program's code.
-class Doing {
- public:
-  explicit Doing(bool trigger, bool by_exit = false)
-      : trigger_(std::exchange(me().in_trigger, trigger)), by_exit_(std::exchange(me().by_exit, by_exit)) {}
-  ~Doing() {
-    me().in_trigger = trigger_;
-    me().by_exit = by_exit_;
-  }
-  Doing(const Doing &) = delete;
-  Doing &operator=(const Doing &) = delete;
-
- private:
-  bool trigger_, by_exit_;
-};
 
 // The manual's list of what can end in a timeout, but for a thread that stalls or needs the linker's lock.
 void before_waiting(bool pressing) {
@@ -58,68 +27,6 @@ void before_waiting(bool pressing) {
 
 void trigger_all() {
   for (bool &triggered : me().triggered) triggered = true;
-}
-
-// The program's code
-
-void run_code(const Code &code, int guard, int &depth) {
-  const Doing doing(false);
-  ++me().running[code.module];
-  ++depth;
-  Actor actor = {Random(code.seed), guard, 1 + me().finalising + me().releasing};
-  step();
-  act(actor, actor.random.below(3));
-  --depth;
-  --me().running[code.module];
-}
-
-void finalise(void *user) {
-  Finaliser &finaliser = *static_cast<Finaliser *>(user);
-  say("runs finaliser", static_cast<int>(&finaliser - ledger.finalisers));
-  judge_finaliser_begins(finaliser);
-  const Guard &guard = ledger.guards[finaliser.guard];
-  if (l0guard_enter(guard.pointer)) {
-    judge_call_in_section(finaliser.guard);
-    l0guard_leave(guard.pointer);
-  } else {
-    require(!is_undisturbed(guard), "a finaliser is refused");
-  }
-  run_code(finaliser.code, finaliser.guard, me().finalising);
-  finaliser.ended = true;
-}
-
-uint32_t destroy(Handle *handle) {
-  say("destroys handle", static_cast<int>(handle - ledger.handles));
-  judge_destroy_begins(*handle);
-  if (handle->kind == L0GUARD_KIND_CUSTOM) {
-    require(is_mapped(handle->release), "a release function runs after its module has gone");
-    run_code(handle->release, handle->guard, me().releasing);
-  }
-  step();
-  judge_destroy_ends(*handle);
-  if (ledger.torn_down) return kUninitialized;
-  if (handle->fails) return kDeviceLost;
-  handle->destroyed = true;
-  ++ledger.guards[handle->guard].destroyed;
-  return 0;
-}
-
-uint32_t release(void *handle, void *) { return destroy(static_cast<Handle *>(handle)); }
-uint32_t free_memory(void *, Handle *handle) { return destroy(handle); }
-uint32_t get_driver(uint32_t *count, void *) { return *count = 1, ledger.torn_down ? kUninitialized : 0; }
-uint32_t list_components(size_t *count, void *) { return *count = 1, 0; }
-
-uint32_t switch_tracer(Handle *handle, uint8_t on) {
-  require(runtime_is_alive(ledger.guards[handle->guard]) || process.exit_unwarned, "a call reaches a dead runtime");
-  handle->enabled = on != 0;
-  return 0;
-}
-
-bool in_teardown() {
-  require(process.driver_alive || attaching || ledger.late_driver || timed_out() || ledger.interrupted ||
-              ledger.guards[0].pressed_from_within,
-          "a dead loader is asked");
-  return ledger.torn_down;
 }
 
 // Choices
@@ -316,6 +223,18 @@ void cancel(Actor &actor) {
   }
 }
 
+struct Lead {
+  int guard;
+  bool ran, was_torn_down;
+};
+
+void run_first(void *user) {
+  Lead &lead = *static_cast<Lead *>(user);
+  lead.ran = true;
+  l0guard_t *guard = ledger.guards[lead.guard].pointer;
+  require(!lead.was_torn_down || !loader_reports_teardown || !l0guard_enter(guard), "a drain misses the teardown");
+}
+
 void drain(Actor &actor, l0guard_reason_t reason) {
   Guard *guard = guard_of(actor);
   if (!guard) return;
@@ -325,7 +244,14 @@ void drain(Actor &actor, l0guard_reason_t reason) {
   say(by_exit ? "drains as at exit: guard" : "detaches guard", actor.guard);
   before_waiting(by_exit);
   me().triggered[actor.guard] = true;
-  const l0guard_status_t status = l0guard_drain(guard->pointer, reason, nullptr, nullptr);
+  const bool was_open = l0guard_alive(guard->pointer) != 0;
+  Lead lead = {actor.guard, false, ledger.torn_down};
+  const l0guard_status_t status = l0guard_drain(guard->pointer, reason, run_first, &lead);
+  if (was_open && was_alone && is_undisturbed(*guard)) {
+    require(lead.ran && state_of(*guard).reason == reason, "a drain is not led by its trigger");
+  }
+  require(status == L0GUARD_OK || me().in_callback() || !lead.ran || state_of(*guard).timed_out,
+          "a timeout is not recorded");
   require(status == L0GUARD_OK || timed_out(), "a drain reports a timeout that never was");
   require(!l0guard_alive(guard->pointer), "a guard is open after its drain");
   if (status != L0GUARD_OK || me().in_callback()) return;
@@ -346,7 +272,10 @@ void toggle(Name name) {
     before_waiting(true);
     // A plug-in's drain may drop the last reference to the loader.
     if (name == kLoader || !program_holds[kLoader]) trigger_all();
+    const bool before = std::exchange(me().handling, !me().in_callback());
     unload(name);
+    me().handling = before;
+    require(me().in_callback() || !l0guard_in_trigger(), "a trigger outlasts its unload");
   } else if (!me().in_callback()) {
     say("loads module", name);
     load(name);
@@ -395,12 +324,17 @@ void change_guard(Actor &actor) {
 void exit_here() {
   if (exiting_thread >= 0 && (exiting_thread != self() || !me().finalising)) return;
   say("exits");
+  for (const Guard &guard : ledger.guards) ledger.guards_at_exit += guard.pointer && exiting_thread < 0;
   exiting_thread = self();
   before_waiting(true);
   if (me().is_inside()) ledger.may_time_out = true;
   if (me().in_callback() || !kLikeLinux) ledger.cut_short = true;
   trigger_all();
+  if (is_alone() && !me().in_callback() && !ledger.interrupted && ledger.guard_count == 1 && ledger.guards[0].pointer) {
+    ledger.guards[0].left_to_exit = l0guard_alive(ledger.guards[0].pointer) != 0;
+  }
   const Doing doing(true, true);
+  me().handling = !ledger.interrupted && !me().in_callback();
   exit_process();
 }
 
@@ -485,6 +419,13 @@ const Action &choose(Random &random) {
   return kActions[index];
 }
 
+void work() {
+  Actor actor = {Random(program_seed * 8 + static_cast<uint64_t>(self())), 0, 0};
+  act(actor, 1 + actor.random.below(4));
+}
+
+}  // namespace
+
 void act(Actor &actor, int times) {
   for (; times > 0 && !process.gone && actor.depth < 6; --times) {
     Actor one = {Random(actor.random.next()), actor.guard, actor.depth};
@@ -494,24 +435,7 @@ void act(Actor &actor, int times) {
   }
 }
 
-void work() {
-  Actor actor = {Random(program_seed * 8 + static_cast<uint64_t>(self())), 0, 0};
-  act(actor, 1 + actor.random.below(4));
-}
-
-}  // namespace
-
-l0guard::platform::Function loader_function(const char *name) {
-  using l0guard::platform::Function;
-  const auto is = [name](const char *wanted) { return std::strcmp(name, wanted) == 0; };
-  if (is("zeEventDestroy") || is("zelTracerDestroy")) return reinterpret_cast<Function>(destroy);
-  if (is("zeMemFree")) return reinterpret_cast<Function>(free_memory);
-  if (is("zelTracerSetEnabled")) return reinterpret_cast<Function>(switch_tracer);
-  if (is("zeInit") || is("zeDriverGet") || is("zelSetDriverTeardown")) return reinterpret_cast<Function>(get_driver);
-  if (is("zelLoaderGetVersions")) return reinterpret_cast<Function>(list_components);
-  return is("zelCheckIsLoaderInTearDown") && loader_reports_teardown ? reinterpret_cast<Function>(in_teardown)
-                                                                     : nullptr;
-}
+void on_log_line(std::string_view line) { ledger.summaries += line.find("guard closed") != line.npos; }
 
 void choose_program(uint64_t seed) { program_seed = seed; }
 
@@ -522,6 +446,7 @@ void run_program() {
     const bool is_rare = kActions[i].weight < 3;
     total_weight += weights[i] = i == 0 || random.below(3) > is_rare ? kActions[i].weight * (1 + is_rare) : 0;
   }
+  l0guard_set_log_level(L0GUARD_LOG_INFO);
   process.can_hook = !random.one_in(16);
   process.has_heavy_fence = !random.one_in(4);
   loader_reports_teardown = !random.one_in(4);

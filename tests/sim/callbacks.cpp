@@ -1,0 +1,87 @@
+#include "callbacks.hpp"
+
+#include <cstring>
+
+namespace sim {
+namespace {
+
+constexpr uint32_t kDeviceLost = 0x70000001;
+constexpr uint32_t kUninitialized = 0x78000001;
+
+void run_code(const Code &code, int guard, int &depth) {
+  const Doing doing(false);
+  ++me().running[code.module];
+  ++depth;
+  Actor actor = {Random(code.seed), guard, 1 + me().finalising + me().releasing};
+  step();
+  act(actor, actor.random.below(3));
+  --depth;
+  --me().running[code.module];
+}
+
+uint32_t destroy(Handle *handle) {
+  say("destroys handle", static_cast<int>(handle - ledger.handles));
+  judge_destroy_begins(*handle);
+  if (handle->kind == L0GUARD_KIND_CUSTOM) {
+    require(is_mapped(handle->release), "a release function runs after its module has gone");
+    run_code(handle->release, handle->guard, me().releasing);
+  }
+  step();
+  judge_destroy_ends(*handle);
+  if (ledger.torn_down) return kUninitialized;
+  if (handle->fails) return kDeviceLost;
+  handle->destroyed = true;
+  ++ledger.guards[handle->guard].destroyed;
+  return 0;
+}
+
+uint32_t free_memory(void *, Handle *handle) { return destroy(handle); }
+uint32_t get_driver(uint32_t *count, void *) { return *count = 1, ledger.torn_down ? kUninitialized : 0; }
+uint32_t list_components(size_t *count, void *) { return *count = 1, 0; }
+
+uint32_t switch_tracer(Handle *handle, uint8_t on) {
+  require(runtime_is_alive(ledger.guards[handle->guard]) || process.exit_unwarned, "a call reaches a dead runtime");
+  handle->enabled = on != 0;
+  return 0;
+}
+
+bool in_teardown() {
+  require(process.driver_alive || attaching || ledger.late_driver || timed_out() || ledger.interrupted ||
+              ledger.guards[0].pressed_from_within,
+          "a dead loader is asked");
+  return ledger.torn_down;
+}
+
+}  // namespace
+
+void finalise(void *user) {
+  Finaliser &finaliser = *static_cast<Finaliser *>(user);
+  say("runs finaliser", static_cast<int>(&finaliser - ledger.finalisers));
+  judge_finaliser_begins(finaliser);
+  const Guard &guard = ledger.guards[finaliser.guard];
+  require(!me().handling || l0guard_in_trigger(), "an exit or an unload is not known to be one");
+  if (l0guard_enter(guard.pointer)) {
+    judge_call_in_section(finaliser.guard);
+    l0guard_leave(guard.pointer);
+  } else {
+    require(!is_undisturbed(guard), "a finaliser is refused");
+  }
+  run_code(finaliser.code, finaliser.guard, me().finalising);
+  finaliser.ended = true;
+}
+
+uint32_t release(void *handle, void *) { return destroy(static_cast<Handle *>(handle)); }
+
+l0guard::platform::Function loader_function(const char *name) {
+  using l0guard::platform::Function;
+  const auto is = [name](const char *wanted) { return std::strcmp(name, wanted) == 0; };
+  if (is("zeEventDestroy") || is("zelTracerDestroy")) return reinterpret_cast<Function>(destroy);
+  if (is("zeMemFree")) return reinterpret_cast<Function>(free_memory);
+  if (is("zelTracerSetEnabled")) return reinterpret_cast<Function>(switch_tracer);
+  if (is("zeInit") || is("zeDriverGet") || is("zelSetDriverTeardown")) return reinterpret_cast<Function>(get_driver);
+  if (is("zelLoaderGetVersions")) return reinterpret_cast<Function>(list_components);
+  return is("zelCheckIsLoaderInTearDown") && loader_reports_teardown ? reinterpret_cast<Function>(in_teardown)
+                                                                     : nullptr;
+}
+
+}  // namespace sim
