@@ -53,7 +53,7 @@ template <class T, class... Field>
 bool read_sized(const T *given, T &ours, Field T::*...fields) {
   if (!is_sized(given)) return !given;
   const auto read = [&](auto &field) {
-    const auto offset = static_cast<size_t>(reinterpret_cast<char *>(&field) - reinterpret_cast<char *>(&ours));
+    const auto offset = reinterpret_cast<uintptr_t>(&field) - reinterpret_cast<uintptr_t>(&ours);
     if (offset + sizeof field <= given->size) {
       std::memcpy(&field, reinterpret_cast<const char *>(given) + offset, sizeof field);
     }

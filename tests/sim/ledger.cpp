@@ -152,7 +152,7 @@ void judge_what_is_kept(int references) {
 }
 
 void judge_end() {
-  require(ledger.summaries >= ledger.guards_at_exit || ledger.interrupted, "a guard logs no summary");
+  require(ledger.summaries >= ledger.guards_at_exit || ledger.guards[0].pressed_from_within, "a guard logs no summary");
   for (int i = 0; i < ledger.guard_count; ++i) {
     if (!ledger.guards[i].pointer) continue;
     require(!l0guard_alive(ledger.guards[i].pointer), "a guard is open after exit");

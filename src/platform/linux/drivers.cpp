@@ -55,7 +55,8 @@ bool is_in_gnu_table(const uint32_t *table) {
 bool is_among_symbols(const uint32_t *table, const ElfW(Sym) * symbols, const char *strings) {
   uint32_t count = 0;
   ElfW(Sym) symbol = {};
-  for (peek(table + 1, count); count > 0 && peek(symbols + --count, symbol);) {
+  peek(table + 1, count);
+  for (uint32_t index = 0; index < count && peek(symbols + index, symbol); ++index) {
     char letter = 0;
     size_t same = 0;
     while (symbol.st_shndx != SHN_UNDEF && peek(strings + symbol.st_name + same, letter) && letter == kWanted[same]) {

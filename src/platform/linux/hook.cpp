@@ -64,6 +64,7 @@ bool place_hook(const link_map *module, Function hook, std::atomic<Function> &di
 
   const bool excluding = exclude_other_copies();
   const bool was_writable = is_writable(static_cast<void *>(entry));
+  // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): if someone made it executable, a thread may be running there
   const bool writable = was_writable || mprotect(page, page_size, read_only | PROT_WRITE) == 0;
   if (writable) {
     Function found = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
