@@ -14,13 +14,31 @@ HEADER = "l0guard_trace"
 def read_trace(path: str | os.PathLike[str]) -> list[Event]:
     """The events of a trace, which may still be growing, or have been left by a process that died.
 
-    A span that ended has the phase "X", and one that was still open has "B".
+    A span that ended has the phase "X", and comes after the spans and marks within it. One that was still open has "B".
     """
-    return list(events_of(path))
+    lines = list(_read(path, float))
+    # In format 2 a span's line stands where it began.
+    last_within = list(range(len(lines)))
+    open_spans: dict[tuple[int, int], list[int]] = {}
+    for index, (event, was_open) in enumerate(lines):
+        if was_open or event.get("ph") == "i":
+            spans = open_spans.setdefault((event.get("pid", 0), event.get("tid", 0)), [])
+            while spans and event["ts"] >= lines[spans[-1]][0]["ts"] + lines[spans[-1]][0]["dur"]:
+                spans.pop()
+            for outer in spans:
+                last_within[outer] = index
+            if was_open:
+                spans.append(index)
+    return [lines[index][0] for index in sorted(range(len(lines)), key=lambda index: (last_within[index], -index))]
 
 
 def events_of(path: str | os.PathLike[str], parse_float: Callable[[str], Any] = float) -> Iterator[Event]:
-    """The same, one at a time. Each event is a line, which begins with the bracket or a comma."""
+    """The same, one at a time and in the order of the file."""
+    return (event for event, _ in _read(path, parse_float))
+
+
+def _read(path: str | os.PathLike[str], parse_float: Callable[[str], Any]) -> Iterator[tuple[Event, bool]]:
+    """Each event is a line, which begins with the bracket or a comma. With it comes whether it began as a "B"."""
     import json
 
     decode = json.JSONDecoder(parse_float=parse_float).decode
@@ -40,7 +58,7 @@ def events_of(path: str | os.PathLike[str], parse_float: Callable[[str], Any] = 
                     raise ValueError("an event must be an object")
             except ValueError:
                 if not in_lines:
-                    yield from _laid_out_otherwise(path, line + file.read(), decode)
+                    yield from ((each, False) for each in _laid_out_otherwise(path, line + file.read(), decode))
                     return
                 # A write may have been cut. And a line that is being stored while it is read may be seen in part.
                 if line.endswith(b"\n"):
@@ -52,7 +70,8 @@ def events_of(path: str | os.PathLike[str], parse_float: Callable[[str], Any] = 
                 in_lines = True
                 is_stored_into = event.get("name") == HEADER and event.get("args", {}).get("version", 1) > 1
             if not (is_stored_into and _is_draft(event)):
-                yield event
+                # Such a span's duration went into a gap, which it does not fill.
+                yield event, is_stored_into and event.get("ph") == "X" and b" " in text.partition(b'"ts"')[0]
         else:
             return
     raise ValueError(f"{os.fspath(path)} is damaged: line {damaged} is not an event")

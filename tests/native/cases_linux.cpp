@@ -69,7 +69,8 @@ CASE(the_hook_leaves_the_protection_as_it_was) {
   }
 }
 
-CASE(nothing_waits_for_a_thread_that_lists_libraries) {
+// ThreadSanitizer lists libraries and wraps atexit itself, so the next two are not run under sanitizers.
+ENDING(nothing_waits_for_a_thread_that_lists_libraries) {
   Runtime::load();
   static std::atomic<bool> listing, may_go_on;
   std::thread lister([] {
@@ -85,6 +86,19 @@ CASE(nothing_waits_for_a_thread_that_lists_libraries) {
   CHECK(l0guard_detach(attach()) == L0GUARD_OK);
   may_go_on = true;
   lister.join();
+}
+
+ENDING(an_unload_takes_only_spent_guards_off_the_exit_list) {
+  Runtime::load();
+  std::atexit([] { CHECK(state(guard).reason == L0GUARD_REASON_EXIT); });
+  guard = attach();
+  for (int round = 0; round < 80; ++round) {
+    const Library client("client");
+    CHECK(client.call("start_release") == 0);
+    client.unload();
+  }
+  l0guard_t *later = attach();
+  CHECK(l0guard_alive(later) && l0guard_alive(guard));  // so running those handlers was not taken for an exit
 }
 
 ENDING(a_library_is_loaded_after_attach) {
@@ -117,19 +131,6 @@ CASE(many_first_attaches_at_once_place_one_hook) {
     thread = std::thread([] { CHECK(state(attach()).policy == L0GUARD_POLICY_WATCH); });
   for (std::thread &thread : threads) thread.join();
   funlockfile(stderr);
-}
-
-CASE(an_unload_takes_only_spent_guards_off_the_exit_list) {
-  Runtime::load();
-  std::atexit([] { CHECK(state(guard).reason == L0GUARD_REASON_EXIT); });
-  guard = attach();
-  for (int round = 0; round < 80; ++round) {
-    const Library client("client");
-    CHECK(client.call("start_release") == 0);
-    client.unload();
-  }
-  l0guard_t *later = attach();
-  CHECK(l0guard_alive(later) && l0guard_alive(guard));  // so running those handlers was not taken for an exit
 }
 
 CASE(membarrier_refused) {

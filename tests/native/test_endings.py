@@ -231,3 +231,13 @@ def test_a_library_is_loaded_after_attach(ending, variant, expected):
     result = ending("a_library_is_loaded_after_attach", variant)
     assert_clean(result)
     assert lines(result) == expected
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "name", ["nothing_waits_for_a_thread_that_lists_libraries", "an_unload_takes_only_spent_guards_off_the_exit_list"]
+)
+def test_glibcs_lists(ending, name):
+    result = ending(name)
+    assert_clean(result)
+    assert lines(result) == ["returned"]

@@ -348,3 +348,15 @@ def test_what_is_no_trace_is_refused(tmp_path):
         (tmp_path / "bad").write_bytes(data)
         with pytest.raises(ValueError, match=cause):
             l0guard.read_trace(tmp_path / "bad")
+
+
+def test_read_trace_gives_spans_in_the_order_that_they_ended(tmp_path):
+    with Run(trace=tmp_path / "run") as profiled:
+        for _ in range(10):  # past the events that are written, to those that are stored
+            with l0guard.span("whole"):
+                with l0guard.span("part"):
+                    l0guard.log("debug", "mark")
+                work("next")
+            profiled.record("recorded", 0, 1)
+    found = [event["name"] for event in l0guard.read_trace(tmp_path / "run")[1:]]
+    assert found == ["mark", "part", "next", "whole", "recorded"] * 10

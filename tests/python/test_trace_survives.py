@@ -12,6 +12,7 @@ from viewer import phases, shown
 
 import l0guard
 from l0guard._files import program
+from l0guard._traces import events_of
 
 both_ways = pytest.mark.parametrize("way", ["mapped", "unmapped"])
 
@@ -51,7 +52,7 @@ def test_death(tmp_path, death, way):
     """
     result = run_script(script, prelude="", folder=tmp_path)
     assert (result.ending.code != 0, lines(result)) == (True, [str(way == "mapped")])
-    trace = l0guard.read_trace(tmp_path / "run.json")
+    trace = list(events_of(tmp_path / "run.json"))
     assert phases(trace) == {("X", "step"): 500, ("X", "phase"): 1, ("B", "whole"): 1, ("B", "stuck"): 1}
     assert shown((tmp_path / "run.json").read_bytes()) == trace
 
@@ -82,13 +83,13 @@ def test_a_kill_while_spans_pour_in(native, tmp_path, way, attempt):
 def test_the_trace_is_valid_after_every_instruction(native, tmp_path):
     assert_clean(run([program(native, "cases"), "the_trace_after_each_instruction"], folder=tmp_path, L0GUARD_LOG=""))
     states = (tmp_path / "states").read_bytes().split(b"\0")[:-1]
-    final = l0guard.read_trace(tmp_path / "run.json")
+    final = list(events_of(tmp_path / "run.json"))
     assert (len(states) > 80, len(final)) == (True, 22)
     counts = []
     for state in states:
         shown(state)
         (tmp_path / "state").write_bytes(state)
-        seen = l0guard.read_trace(tmp_path / "state")
+        seen = list(events_of(tmp_path / "state"))
         counts.append(len(seen))
         for event, last in zip(seen, final, strict=False):
             if event["ph"] == "B":
