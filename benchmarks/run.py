@@ -114,19 +114,23 @@ def scaling(_: Rig, folder: Path) -> None:
             ["c++", "-std=c++17", "-O2", *options, HERE / "scaling.cpp", "-o", folder / output, *flags()], check=True
         )
 
-    def cost(work: str, times: int) -> tuple[float, float]:
-        def seconds() -> float:
-            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    def cost(program: list[str | Path], work: str, times: int) -> tuple[float, Figures]:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        figures = measure(rig, folder, *program, work, str(times), rig.loader, folder / "plugin.so")
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, figures
 
-        before = seconds()
-        figures = measure(rig, folder, folder / "scaling", work, str(times), rig.loader, folder / "plugin.so")
-        return seconds() - before, figures["bytes", 0] / times
-
+    programs: dict[str, list[str | Path]] = {"C": [folder / "scaling"], "Python": [sys.executable, HERE / "scaling.py"]}
     rows = []
-    sizes = {"rounds": 2000, "attaches": 2000, "loads": 2000, "plug-ins": 2000}
-    for work, times in {**sizes, "finalisers": 20_000, "cancels": 20_000, "rearms": 20_000}.items():
-        (small, _bytes), (large, kept) = (min(cost(work, n) for _ in range(3)) for n in (times, 10 * times))
-        rows.append([work, f"{times:,}", f"{small * 1000:.0f}", f"{large / small:.1f}", f"{kept:.0f}"])
+    for language, work, times in [
+        *(("C", work, 2000) for work in ("rounds", "attaches", "loads", "plug-ins")),
+        *(("C", work, 20_000) for work in ("finalisers", "cancels", "rearms")),
+        ("Python", "rounds", 2000),
+        ("Python", "cancels", 20_000),
+    ]:
+        small, large = ([cost(programs[language], work, n) for _ in range(3)] for n in (times, 10 * times))
+        least, most = (min(seconds for seconds, _ in runs) for runs in (small, large))
+        kept = f"{large[0][1]['bytes', 0] / (10 * times):.0f}" if language == "C" else ""
+        rows.append([f"{work}, {language}", f"{times:,}", f"{least * 1000:.0f}", f"{most / least:.1f}", kept])
     table("Ten times the work", ["", "times", "CPU, ms", "ratio at ten times", "bytes kept by each"], rows)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import os
 import sys
+import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
@@ -21,6 +22,19 @@ log: dict[Step, None] = {}
 runs: dict[Step, None] = {}  # only for workers: elsewhere the library ends them, after all exit handlers
 
 has_passed = False
+
+
+def arm(step: Step) -> None:
+    """Registers a handler for this method of a guard's, which does nothing once that has left `guards`.
+
+    `atexit.unregister` would search every handler that there has ever been.
+    """
+    atexit.register(_fire, weakref.WeakMethod(step))
+
+
+def _fire(reference: weakref.WeakMethod[Step]) -> None:
+    if (step := reference()) is not None and step in guards:
+        step()
 
 
 def _close(step: Step) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from . import _exit, _native
 from ._arguments import address_of, c_path, milliseconds, release_function, unsigned
+from ._finalisers import Finalisers
 from ._kinds import KINDS, Kind, kind_named
 from ._native import Borrowed, Owned, Section
 
@@ -93,13 +93,13 @@ class Guard:
     def __init__(self, native: _native.Guard) -> None:
         self._native = native
         self._process = os.getpid()
-        self._finalisers: list[Callable[[], object]] = []
+        self._finalisers = Finalisers()
         self._finalising = False
         if _exit.has_passed:
             self._at_exit()
         else:
             _exit.guards[self._at_exit] = None
-            atexit.register(self._at_exit)
+            _exit.arm(self._at_exit)
 
     @property
     def alive(self) -> bool:
@@ -201,24 +201,19 @@ class Guard:
             raise TypeError(f"a finaliser must be callable, not {type(finaliser).__name__}")
         with self.section() as alive:
             if alive:
-                self._finalisers.append(finaliser)
+                self._finalisers.add(finaliser)
                 self.rearm()
         return alive
 
     def cancel_finaliser(self, finaliser: Callable[[], object]) -> bool:
         """True if it was waiting, and so will not run."""
-        try:
-            self._finalisers.remove(finaliser)
-        except ValueError:
-            return False
-        return True
+        return self._finalisers.remove(finaliser)
 
     def rearm(self) -> None:
         """Makes the guard's exit handlers newer than all that are registered so far."""
         if self.alive:
             self._native.rearm()
-            atexit.unregister(self._at_exit)
-            atexit.register(self._at_exit)
+            _exit.arm(self._at_exit)
 
     def detach(self) -> None:
         """Drains the guard.
@@ -236,9 +231,9 @@ class Guard:
 
         def run_finalisers() -> None:
             self._finalising = True
-            while self._finalisers and os.getpid() == self._process:
+            while os.getpid() == self._process and (finaliser := self._finalisers.take_newest()) is not None:
                 try:
-                    self._finalisers.pop()()
+                    finaliser()
                 except BaseException as error:
                     error.__context__ = error.__context__ or (errors[-1] if errors else None)
                     errors.append(error)
@@ -250,8 +245,6 @@ class Guard:
         # An unload drains without the GIL, and leaves these for now.
         run_finalisers()
         _exit.guards.pop(self._at_exit, None)
-        if not at_exit:
-            atexit.unregister(self._at_exit)
         _native.deliver_log()
         if errors:
             raise errors[-1]

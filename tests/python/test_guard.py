@@ -5,6 +5,7 @@ import gc
 import shutil
 import threading
 import time
+import weakref
 
 import pytest
 from support import WINDOWS, assert_clean, lines, linux_only, run_script
@@ -350,3 +351,32 @@ def test_after_the_loaders_teardown_everything_is_skipped(l0guard_rig):
     if lines(result) == ["none"]:
         pytest.skip("this loader has no zelSetDriverTeardown")
     assert lines(result) == ["skipped False skipped {'teardown': 2}", "True True"], result.stderr
+
+
+def test_any_finaliser_can_be_cancelled(guard):
+    class Unhashable:
+        __hash__ = None
+
+        def __call__(self):
+            order.append("unhashable")
+
+    order = []
+    unhashable, twice = Unhashable(), lambda: order.append("twice")
+    for finaliser in (twice, unhashable, lambda: order.append("kept"), twice, Unhashable()):
+        guard.on_drain(finaliser)
+    assert [guard.cancel_finaliser(each) for each in (twice, unhashable, unhashable, print)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    guard.detach()
+    assert (order, guard.cancel_finaliser(twice)) == (["unhashable", "twice", "kept"], False)
+
+
+def test_a_detached_guard_can_be_collected(l0guard_mock):
+    with l0guard.attach(l0guard_mock.library) as guard:
+        guard.rearm()
+    reference = weakref.ref(guard)
+    del guard
+    assert reference() is None
