@@ -38,6 +38,10 @@ def _tracer(options: argparse.Namespace) -> Tracer:
             return replace(Tracer.python(start, stop), void_start=options.void_start)
         except ValueError as error:
             options.parser.error(str(error))
+    if library and not start and not stop and shutil.which(library) and ".so" not in os.path.basename(library):
+        options.parser.error(
+            f"to check a program, put it after two dashes: {quoted(['l0guard', 'check', '--', library])}"
+        )
     if not (library and start and stop):
         options.parser.error(
             "give -- COMMAND, LIBRARY --start FUNCTION --stop FUNCTION, --preload LIBRARY, "
@@ -103,6 +107,7 @@ def _describe(options: argparse.Namespace, result: Result, live: Result, accepte
         "function": finding.function,
         "entries": [_entry(result.scene, each) for each in found if each.status not in ("error", "untouched")],
         "exit_code": result.ending.code,
+        "stdout": result.ending.stdout,
         "stderr": result.stderr,
         "replay": _replay_command(options, result.scene),
     }
@@ -155,6 +160,8 @@ def _explain(report: Report) -> None:
     for scene in _failed(report):
         print(f"\n{scene['name']}: {scene['order']}.")
         print(textwrap.indent(f"What happened: {scene['explanation']}.\nReplay: {scene['replay']}", "  "))
+    if _failed(report):
+        print("\nWhat to do: put the tracer's late calls behind a guard. The manual's page \"Adopting\" shows how.")
     statuses = [scene["status"] for scene in report["scenes"]]
     more = f", and {statuses.count('accepted')} have only accepted findings" if "accepted" in statuses else ""
     print(f"\n{statuses.count('safe')} of {len(statuses)} scenes are safe{more}.")

@@ -18,7 +18,7 @@ def blocks(page, language):
 def test_the_adoption_page(headers, tmp_path):
     page = (ROOT / "docs" / "adopting.md").read_text()
     steps = re.findall(r"^(?:`([\w.]+)`:\n\n)?```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    assert len(steps) == 6
+    assert len(steps) == 8
     for name, text in steps:
         if name:
             (tmp_path / name).write_text(text)
