@@ -154,7 +154,7 @@ def test_guarded_in_python(l0guard_rig, scene, way):
 @pytest.mark.parametrize("scene", PYTHON_SCENES)
 def test_unguarded_control_in_python(scene):
     result = play(scene, python_tracer("unguarded"))
+    # On Windows, ctypes turns a crash into an exception.
+    status = "crash" if "access violation" in result.stderr else result.finding.status
     # Python's exit handlers all come before the driver's.
-    assert result.finding.status in (["safe"] if scene in HARMLESS | {"early-atexit"} else ["bad-call", "crash"]), (
-        result
-    )
+    assert status in (["safe"] if scene in HARMLESS | {"early-atexit"} else ["bad-call", "crash"]), result

@@ -115,7 +115,14 @@ bool File::is_ours() const {
 bool File::looks_untouched() const { return true; }
 
 // Programs do not close handles wholesale as they do descriptors, so one that is lost is not opened again.
-int File::confirm(const char *) { return is_ours() ? 0 : EBADF; }
+int File::confirm(const char *) {
+  if (!is_ours()) return EBADF;
+  // A thread that exit killed in an append may have written a line that the size does not count yet.
+  LARGE_INTEGER found = {};
+  if (!process_detaching() || kind_ == Kind::kStream || !GetFileSizeEx(handle(), &found)) return 0;
+  const auto end = static_cast<uint64_t>(found.QuadPart);
+  return end > size_.load() ? append_blanks(end - size_.load()) : 0;
+}
 
 int File::append(const char *bytes, size_t size) {
   const int error =
