@@ -8,19 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from common import plain_environment
+
 from l0guard.testing import MissingTier, Rig
 from l0guard.testing.linker import protect
 from l0guard.testing.rigs import intel_rig, rig_for
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 200
-
-
-def plain_environment(rig: Rig) -> dict[str, str]:
-    """Without the rig's heap poisoning, which would slow the driver, and so flatter the tools."""
-    return {
-        name: value for name, value in rig.environment().items() if name not in ("MALLOC_PERTURB_", "GLIBC_TUNABLES")
-    }
 
 
 def calls(program: Path, rig: Rig) -> None:

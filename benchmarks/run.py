@@ -2,7 +2,6 @@
 
 import argparse
 import resource
-import shlex
 import statistics
 import subprocess
 import sys
@@ -10,15 +9,13 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+from common import flags, plain_environment, table
+
 from l0guard.testing import MissingTier, Rig
 from l0guard.testing.rigs import intel_rig, rig_for
 
 HERE = Path(__file__).resolve().parent
 Figures = dict[tuple[str, int], float]
-
-
-def flags() -> list[str]:
-    return shlex.split(subprocess.check_output([sys.executable, "-m", "l0guard", "flags"], text=True))
 
 
 def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
@@ -31,19 +28,10 @@ def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
 
 
 def measure(rig: Rig, folder: Path, *command: str | Path) -> Figures:
-    environment = {**rig.environment(), "L0GUARD_MOCK_EMPTY": "1"}
-    # The rig's heap poisoning would slow the driver, and so flatter the guard.
-    for name in ("MALLOC_PERTURB_", "GLIBC_TUNABLES"):
-        environment.pop(name, None)
+    environment = {**plain_environment(rig), "L0GUARD_MOCK_EMPTY": "1"}
     output = subprocess.check_output(command, env=environment, cwd=folder, text=True, timeout=300)
     rows = (line.split("\t") for line in output.splitlines() if "\t" in line)
     return {(name, int(column)): float(value) for name, column, value in rows}
-
-
-def table(title: str, heading: list[str], rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    for cells in (heading, ["---"] * len(heading), *rows):
-        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def against(title: str, figures: Figures, names: list[str], baseline: str) -> None:

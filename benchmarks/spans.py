@@ -1,30 +1,23 @@
 """Builds spans.cpp against the installed package, runs it, and prints the tables on spans of docs/figures.md."""
 
 import argparse
-import shlex
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from common import flags, table
+
 SOURCE = Path(__file__).resolve().with_suffix(".cpp")
-
-
-def table(title: str, heading: list[str], rows: list[list[str]]) -> None:
-    print(f"\n{title}\n")
-    for cells in (heading, ["---"] * len(heading), *rows):
-        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", help="where the traces go, which take 1.1 GB (default: the temporary folder)")
     options = parser.parse_args()
-    flags = shlex.split(subprocess.check_output([sys.executable, "-m", "l0guard", "flags"], text=True))
     with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=options.folder) as folder:
         program = Path(build) / "spans"
         aligned = ["-falign-loops=64", "-falign-functions=64"]
-        subprocess.run(["c++", "-std=c++17", "-O2", *aligned, SOURCE, "-o", program, *flags, "-pthread"], check=True)
+        subprocess.run(["c++", "-std=c++17", "-O2", *aligned, SOURCE, "-o", program, *flags(), "-pthread"], check=True)
 
         def measure(what: str) -> dict[tuple[str, int], float]:
             output = subprocess.check_output([program, what], cwd=folder, text=True, timeout=300)

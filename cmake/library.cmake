@@ -24,6 +24,11 @@ if(l0guard_has_ipo AND NOT WIN32)
   set_target_properties(l0guard PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 
+# The quick paths are a few cache lines long, and one more line shows in a call of a dozen cycles.
+if(NOT MSVC)
+  target_compile_options(l0guard PRIVATE -falign-functions=64)
+endif()
+
 target_compile_definitions(l0guard PRIVATE L0GUARD_BUILDING)
 target_compile_definitions(l0guard_static PUBLIC L0GUARD_STATIC)
 set_target_properties(l0guard_static PROPERTIES EXPORT_NAME static)

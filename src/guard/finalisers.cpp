@@ -17,8 +17,10 @@ Finaliser take(Table<Finaliser> &table, uint32_t index) {
 
 void run(Guard &guard, Lock &lock, uint32_t index) {
   const Finaliser taken = take(guard.finalisers, index);
+  if (taken.tie) taken.tie->running.fetch_add(1);
   lock.release();
   taken.function(taken.user);
+  if (taken.tie) taken.tie->running.fetch_sub(1);
   stop_using(taken.tie);
 }
 
@@ -62,8 +64,12 @@ void run_finalisers_of(Guard &guard, l0guard_exit_handler_t module) {
   for (Lock lock(guard); lock; lock.acquire()) {
     uint32_t index = table.newest_under(kRoot);
     while (index != kRoot && !(table[index].tie && table[index].tie->module == module)) index = table[index].older;
-    if (index == kRoot) return;
+    if (index == kRoot) break;
     run(guard, lock, index);
+  }
+  // The keeper may have come to one of them meanwhile. At exit nothing is unmapped.
+  if (platform::exiting() || guard.is_frozen() || guard.state.is_kept_here()) return;
+  for (Deadline deadline(guard.timeout_ms); guard.ties.is_running(module) && deadline.pause();) {
   }
 }
 

@@ -34,6 +34,12 @@ bool Ties::disarm(l0guard_exit_handler_t module) {
   return needed;
 }
 
+bool Ties::is_running(l0guard_exit_handler_t module) const {
+  const Tie *tie = newest_.load();
+  while (tie && !(tie->module == module && tie->running.load())) tie = tie->next;
+  return tie != nullptr;
+}
+
 void mark_armed(Tie &tie) {
   tie.armed.store(true);
   place_of(tie.module).store(0);

@@ -8,8 +8,9 @@ namespace l0guard::core {
 struct Tie {
   l0guard_exit_handler_t module;
   Tie *next;
-  std::atomic<uint32_t> uses;  // finalisers and handles, from when they are accepted until their code has returned
-  std::atomic<bool> armed;     // the module's handler has been registered since it last ran
+  std::atomic<uint32_t> uses;     // finalisers and handles, from when they are accepted until their code has returned
+  std::atomic<uint32_t> running;  // those of the finalisers that have been taken to be run
+  std::atomic<bool> armed;        // the module's handler has been registered since it last ran
 };
 
 // A guard has one for each module, for good.
@@ -19,6 +20,7 @@ class Ties {
   Tie *to(l0guard_exit_handler_t module);
   // For a module that is going. True if its code is still needed.
   bool disarm(l0guard_exit_handler_t module);
+  bool is_running(l0guard_exit_handler_t module) const;
 
  private:
   std::atomic<Tie *> newest_{nullptr};

@@ -283,7 +283,7 @@ ENDING(plugin_in_a_run) {
 
 ENDING(sink_of_an_unloaded_plugin) {
   const Library plugin("plugin");
-  plugin.call(guarded() ? "set_sink" : "set_sink_unanchored");
+  plugin.call(guarded() ? "set_sink" : "set_sink_untied");
   l0guard_log(L0GUARD_LOG_ERROR, "before");
   plugin.unload();
   l0guard_log(L0GUARD_LOG_DEBUG, "after");

@@ -68,7 +68,7 @@ EXPORT int start_finaliser() {
   return l0guard_on_drain(guard, finalise, nullptr);
 }
 
-EXPORT int start_unanchored() {
+EXPORT int start_untied() {
   begin();
   return l0guard_add_finaliser(guard, finalise, nullptr, nullptr);
 }
@@ -78,7 +78,7 @@ EXPORT int start_release() {
   return l0guard_own_with(guard, L0GUARD_KIND_EVENT, event, &kCustom, nullptr);
 }
 
-EXPORT int start_release_unanchored() {
+EXPORT int start_release_untied() {
   begin();
   return l0guard_add_owned(guard, L0GUARD_KIND_EVENT, event, &kCustom, nullptr, nullptr);
 }

@@ -33,7 +33,7 @@ void start_tracer() {
 ENDING(client_unloaded_without_detach) {
   Runtime::load();
   const Library client("client");
-  CHECK(client.call(guarded() ? "start_finaliser" : "start_unanchored") == 0);
+  CHECK(client.call(guarded() ? "start_finaliser" : "start_untied") == 0);
   client.unload();
   say("unloaded");
 }
@@ -42,7 +42,7 @@ ENDING(client_holds_the_last_reference) {
   const Runtime runtime = Runtime::load();
   const Library client("client_linked");
   os::unload(runtime.loader);
-  CHECK(client.call(guarded() ? "start_finaliser" : "start_unanchored") == 0);
+  CHECK(client.call(guarded() ? "start_finaliser" : "start_untied") == 0);
   client.unload();
   CHECK(!os::find_loaded(os::kLoaderName));
   say("unloaded");
@@ -51,8 +51,20 @@ ENDING(client_holds_the_last_reference) {
 ENDING(client_with_a_release_function_unloaded) {
   Runtime::load();
   const Library client("client");
-  CHECK(client.call(guarded() ? "start_release" : "start_release_unanchored") == 0);
+  CHECK(client.call(guarded() ? "start_release" : "start_release_untied") == 0);
   client.unload();
+}
+
+ENDING(a_plugin_is_tied_again_after_each_load) {
+  Runtime::load();
+  guard = attach();
+  for (const bool releases : {true, true, false}) {
+    const Library plugin("plugin");
+    const l0guard_owned_t owned = os::find<l0guard_owned_t(l0guard_t *)>(plugin.handle, "own_something")(guard);
+    if (releases) l0guard_release(owned);
+    plugin.unload();
+    CHECK((l0guard_alive(guard) != 0) == releases);
+  }
 }
 
 ENDING(client_stops_as_it_is_unloaded) {

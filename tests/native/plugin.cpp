@@ -27,9 +27,16 @@ EXPORT int work() {
   return 0;
 }
 
+EXPORT l0guard_owned_t own_something(l0guard_t *guard) {
+  const l0guard_own_options_t options = {sizeof options, {}, {}, [](void *, void *) { return 0U; }, nullptr};
+  l0guard_owned_t owned = {};
+  l0guard_own_with(guard, L0GUARD_KIND_CUSTOM, guard, &options, &owned);
+  return owned;
+}
+
 EXPORT int set_sink() { return l0guard_set_log_level(L0GUARD_LOG_DEBUG) + l0guard_set_log_sink(print_line, nullptr); }
 
-EXPORT int set_sink_unanchored() {
+EXPORT int set_sink_untied() {
   return l0guard_set_log_level(L0GUARD_LOG_DEBUG) + l0guard_replace_log_sink(print_line, nullptr, nullptr);
 }
 

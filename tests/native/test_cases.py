@@ -21,7 +21,10 @@ CASES = [
 @pytest.mark.parametrize("flavour", FLAVOURS)
 def test_case(builds, l0guard_rig, flavour, case):
     folder = builds.native(flavour)
-    result = run([program(folder, "cases"), case], on_build(l0guard_rig, folder), L0GUARD_LOG="", **SANITIZER_OPTIONS)
+    # The loader is asked about teardown before each release function, and that would be 400,000 lines.
+    quiet = {"L0GUARD_MOCK_JOURNAL": ""} if case == "a_deep_chain_needs_no_stack" else {}
+    command = [program(folder, "cases"), case]
+    result = run(command, on_build(l0guard_rig, folder), L0GUARD_LOG="", **quiet, **SANITIZER_OPTIONS)
     assert_clean(result)
     assert lines(result) == ["returned"]
 

@@ -53,6 +53,12 @@ def test_a_client_with_a_release_function_is_unloaded(ending):
     assert is_crash(ending("client_with_a_release_function_unloaded", "control").ending.code)
 
 
+def test_a_plugin_is_tied_again_after_each_load(ending):
+    result = ending("a_plugin_is_tied_again_after_each_load")
+    assert_clean(result)
+    assert (result.reasons, result.counts["destroyed"]) == (["client_unload"], 3)
+
+
 @pytest.mark.parametrize("way", ["drop_in", "finaliser", "owned"])
 def test_a_client_that_stops_as_it_is_unloaded_destroys_everything(ending, way):
     result = ending("client_stops_as_it_is_unloaded", f"start_{way}")

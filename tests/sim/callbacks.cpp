@@ -46,8 +46,8 @@ uint32_t switch_tracer(Handle *handle, uint8_t on) {
 }
 
 bool in_teardown() {
-  require(process.driver_alive || attaching || ledger.late_driver || timed_out() || ledger.interrupted ||
-              ledger.guards[0].pressed_from_within,
+  require(process.driver_alive || attaching || (process.exit_unwarned && process.armed_during_exit) ||
+              ledger.late_driver || timed_out() || ledger.interrupted || ledger.guards[0].pressed_from_within,
           "a dead loader is asked");
   return ledger.torn_down;
 }

@@ -168,13 +168,15 @@ void on_driver_death() {
   me().killed = true;
 }
 
-void on_unloading(Name plugin) {
-  // Only a module whose code the guard still needs is a trigger.
+void on_unloading(Name module) {
+  // Only the loader, or a module whose code the guard still needs, is a trigger.
   for (int guard = 0; guard < kGuards; ++guard) {
-    bool needed = false;
-    for_finalisers(guard, [&](const Finaliser &each) { needed = needed || each.code.module == plugin; });
+    bool needed = module == kLoader;
+    for (const Finaliser &each : ledger.finalisers) {
+      needed = needed || (each.guard == guard && each.code.module == module && each.asked_at && !each.cancelled);
+    }
     for_handles(guard, [&](const Handle &each) {
-      needed = needed || (each.release.module == plugin && each.release.instance && !each.settled);
+      needed = needed || (each.release.module == module && each.release.instance && !each.settled);
     });
     me().triggered[guard] = me().triggered[guard] || needed;
   }

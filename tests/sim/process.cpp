@@ -90,7 +90,7 @@ void finalise(int name) {
   Module &module = process.modules[name];
   if (!module.mapped || module.going) return;
   module.going = true;
-  if (name != kLoader) on_unloading(static_cast<Name>(name));
+  on_unloading(static_cast<Name>(name));
   if (name == kLoader && kLikeLinux && hook) hook(&module);
   run_handlers([name](const Handler &handler) { return handler.owner == name; });
   if (name == kLoader) kill_driver();

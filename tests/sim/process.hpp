@@ -42,7 +42,7 @@ extern Process process;
 // The program that is run defines these.
 l0guard::platform::Function loader_function(const char *name);
 void on_driver_death();
-void on_unloading(Name plugin);
+void on_unloading(Name module);
 void on_unloaded(Name plugin);
 void on_waiting_for_the_linker();
 void on_time_passing();

@@ -270,8 +270,6 @@ void toggle(Name name) {
   if (std::exchange(program_holds[name], false)) {
     say("unloads module", name);
     before_waiting(true);
-    // A plug-in's drain may drop the last reference to the loader.
-    if (name == kLoader || !program_holds[kLoader]) trigger_all();
     const bool before = std::exchange(me().handling, !me().in_callback());
     unload(name);
     me().handling = before;
@@ -342,6 +340,9 @@ void exit_now(Actor &) { exit_here(); }
 
 void exit_in_a_signal_handler() {
   if (exiting_thread >= 0 || self() == kThreads || ledger.forked || process.forgetting == self()) return;
+  for (int other = 0; other < kThreads; ++other) {
+    if (other != self() && mutexes_held[other] && mutexes_held[self()]) return;  // it would be stopped with its lock
+  }
   say("is interrupted");
   ledger.interrupted = ledger.cut_short = ledger.may_time_out = true;
   for (Guard &guard : ledger.guards) guard.pressed_from_within = true;
@@ -370,6 +371,7 @@ void load_driver(Actor &) {
   say("loads another driver");
   ledger.late_driver = true;
   load_another_driver();
+  if (process.exit_began) process.exit_unwarned = process.armed_during_exit = true;  // it came after the warning
   --users[kLoader];
 }
 
