@@ -19,11 +19,11 @@ FAULTS = {
         "  const bool has_not_begun =",
         "under a section",
     ),
-    "a finaliser that comes while a drain waits is not tied": (
+    "code that comes while a drain waits is not tied": (
         "guard/triggers.cpp",
         "  if (tie && tie->armed.load() && !renew)",
         "  if (!guard.state.is_open() || (tie && tie->armed.load() && !renew))",
-        "a finaliser runs after its module has gone",
+        "runs after its module has gone",
     ),
 }
 
