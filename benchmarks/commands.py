@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import plain_environment
+from common import figures_in, plain_environment, table
 
 from l0guard.testing import MissingTier, Rig
 from l0guard.testing.linker import protect
@@ -21,7 +21,7 @@ ROUNDS = 200
 def calls(program: Path, rig: Rig) -> None:
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", rig.loader], text=True)
     offsets = {name: offset for offset, _, name in map(str.split, symbols.splitlines())}
-    print(f"\nA create and destroy on {rig}\n\n| under | ns, bypassing it | ns | ratio |\n| --- | --- | --- | --- |")
+    rows = []
     for tool in (["protect"], ["check", "--driver", "intel"]):
         command = [
             sys.executable,
@@ -36,8 +36,9 @@ def calls(program: Path, rig: Rig) -> None:
         done = subprocess.run(
             command, env=plain_environment(rig), cwd=program.parent, capture_output=True, text=True, check=True
         )
-        direct, bound = (float(line.split("\t")[2]) for line in done.stdout.splitlines() if "\t" in line)
-        print(f"| `{tool[0]}` | {direct:.0f} | {bound:.0f} | {bound / direct:.2f} |", flush=True)
+        direct, bound = figures_in(done.stdout).values()
+        rows.append([f"`{tool[0]}`", f"{direct:.0f}", f"{bound:.0f}", f"{bound / direct:.2f}"])
+    table(f"A create and destroy on {rig}", ["under", "ns, bypassing it", "ns", "ratio"], rows)
 
 
 def starts(program: Path, rig: Rig) -> None:
@@ -55,12 +56,12 @@ def starts(program: Path, rig: Rig) -> None:
         subprocess.run(command, env=environment, check=True)
         return (time.perf_counter() - begin) * 1000
 
-    print("\nA whole process, with the library of `protect`\n")
-    print("| | ms without | ms added | ratio |\n| --- | --- | --- | --- |")
+    rows = []
     for name, command in commands.items():
         pairs = [(milliseconds(command, plain), milliseconds(command, protected)) for _ in range(ROUNDS)]
         without, added = statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
-        print(f"| {name} | {without:.2f} | {added:.2f} | {(without + added) / without:.2f} |", flush=True)
+        rows.append([name, f"{without:.2f}", f"{added:.2f}", f"{(without + added) / without:.2f}"])
+    table("A whole process, with the library of `protect`", ["", "ms without", "ms added", "ratio"], rows)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 // A real create and destroy on Intel's driver, with and without the drop-in.
 #include <l0guard/ze.h>
 
+#include "pool.hpp"
 #include "timing.hpp"
 
 namespace {
@@ -15,17 +16,8 @@ namespace {
 
 int main() {
   l0guard_t *guard = nullptr;
-  uint32_t one = 1;
-  ze_driver_handle_t driver = nullptr;
-  ze_context_handle_t context = nullptr;
-  ze_event_pool_handle_t pool = nullptr;
-  const ze_context_desc_t context_description = {ZE_STRUCTURE_TYPE_CONTEXT_DESC, nullptr, 0};
-  const ze_event_pool_desc_t pool_description = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
-                                                 ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 1};
-  require(!zeInit(0) && !l0guard_attach(nullptr, &guard) && !zeDriverGet(&one, &driver) &&
-              !zeContextCreate(driver, &context_description, &context) &&
-              !zeEventPoolCreate(context, &pool_description, 0, nullptr, &pool),
-          "the driver works");
+  require(!zeInit(0) && !l0guard_attach(nullptr, &guard), "attached");
+  ze_event_pool_handle_t pool = make_pool();
   const auto create = [pool] {
     const ze_event_desc_t description = {ZE_STRUCTURE_TYPE_EVENT_DESC, nullptr, 0, 0, 0};
     ze_event_handle_t event = nullptr;

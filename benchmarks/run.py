@@ -9,13 +9,12 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
-from common import flags, plain_environment, table
+from common import Figures, figures_in, flags, plain_environment, table
 
 from l0guard.testing import MissingTier, Rig
 from l0guard.testing.rigs import intel_rig, rig_for
 
 HERE = Path(__file__).resolve().parent
-Figures = dict[tuple[str, int], float]
 
 
 def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
@@ -29,9 +28,7 @@ def build(name: str, rig: Rig, folder: Path, *libraries: str) -> Path:
 
 def measure(rig: Rig, folder: Path, *command: str | Path) -> Figures:
     environment = {**plain_environment(rig), "L0GUARD_MOCK_EMPTY": "1"}
-    output = subprocess.check_output(command, env=environment, cwd=folder, text=True, timeout=300)
-    rows = (line.split("\t") for line in output.splitlines() if "\t" in line)
-    return {(name, int(column)): float(value) for name, column, value in rows}
+    return figures_in(subprocess.check_output(command, env=environment, cwd=folder, text=True, timeout=300))
 
 
 def against(title: str, figures: Figures, names: list[str], baseline: str) -> None:

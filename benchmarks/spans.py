@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common import flags, table
+from common import Figures, figures_in, flags, table
 
 SOURCE = Path(__file__).resolve().with_suffix(".cpp")
 
@@ -19,10 +19,8 @@ def main() -> None:
         aligned = ["-falign-loops=64", "-falign-functions=64"]
         subprocess.run(["c++", "-std=c++17", "-O2", *aligned, SOURCE, "-o", program, *flags(), "-pthread"], check=True)
 
-        def measure(what: str) -> dict[tuple[str, int], float]:
-            output = subprocess.check_output([program, what], cwd=folder, text=True, timeout=300)
-            rows = (line.split("\t") for line in output.splitlines())
-            return {(name, int(column)): float(value) for name, column, value in rows}
+        def measure(what: str) -> Figures:
+            return figures_in(subprocess.check_output([program, what], cwd=folder, text=True, timeout=300))
 
         times = measure("time")
         rows = [[name] for name, threads in times if threads == 1]
