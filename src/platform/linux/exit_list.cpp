@@ -1,7 +1,6 @@
 // Everything that l0guard does to glibc's list of exit handlers.
-#include <csignal>
-
 #include "internal.hpp"
+#include "platform/files.hpp"
 #include "platform/listeners.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's side of the C++ ABI
@@ -72,15 +71,10 @@ bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) {
 
 void forget_exit_handlers(const void *name) {
   // A signal handler that called exit meanwhile would find every handler of ours doing nothing.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (uintptr_t nobody = 0; forgetting.compare_exchange_strong(nobody, thread_key())) {
-    __cxa_finalize(const_cast<void *>(name));
-    forgetting.store(0);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  const Shield shield;
+  if (uintptr_t nobody = 0; !forgetting.compare_exchange_strong(nobody, thread_key())) return;
+  __cxa_finalize(const_cast<void *>(name));
+  forgetting.store(0);
 }
 
 }  // namespace l0guard::platform
