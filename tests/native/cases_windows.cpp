@@ -62,6 +62,11 @@ CASE(attach_is_legal_in_dllmain) {
   for (const char *stem : {"client", "client_static"}) CHECK(Library(stem).call("is_alive"));
 }
 
+ENDING(the_journal_is_moved_before_exit) {
+  Runtime::load();
+  CHECK(MoveFileA(os::environment("L0GUARD_MOCK_JOURNAL").bytes, "moved"));
+}
+
 ENDING(exit_kills_a_worker_that_holds_the_lock) {
   Runtime::load();
   held = make(attach(), L0GUARD_KIND_EVENT);

@@ -1,10 +1,12 @@
 """Orders in which a guard could do harm, and ones from public reports. The programs are in native/endings.cpp."""
 
+import ctypes
+
 import pytest
 from support import WINDOWS, assert_clean, lines, linux_only, on_build, run, verdicts, windows_only
 
 from l0guard._files import library, program
-from l0guard.testing import Tracer, play
+from l0guard.testing import Journal, Tracer, play
 from l0guard.testing.child import is_crash
 
 pytestmark = [pytest.mark.l0guard_mock, pytest.mark.l0guard_loader]
@@ -215,6 +217,16 @@ def test_exit_kills_a_worker_that_holds_the_lock(ending):
     result = ending("exit_kills_a_worker_that_holds_the_lock")
     assert_clean(result)
     assert (lines(result), result.counts["skipped.process_detach"]) == (["stopped"], 1)
+
+
+@windows_only
+def test_under_wine_the_mocks_open_no_file_once_exit_has_killed_the_threads(ending, tmp_path):
+    if not hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("only for Wine, which such a file can abort")
+    result = ending("the_journal_is_moved_before_exit", folder=tmp_path)
+    assert_clean(result)
+    assert result.journal.lines == ()
+    assert "driver-died" in [line.function for line in Journal.read(tmp_path / "moved").lines]
 
 
 @linux_only

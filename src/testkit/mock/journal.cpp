@@ -11,7 +11,10 @@ os::Text path;
 
 }  // namespace
 
-void open_journal() { path = os::environment("L0GUARD_MOCK_JOURNAL"); }
+void open_journal() {
+  path = os::environment("L0GUARD_MOCK_JOURNAL");
+  os::prepare_to_append(path.bytes);
+}
 
 void journal(const Record &record) {
   if (!path.bytes[0]) return;

@@ -73,6 +73,8 @@ void after_all_libraries(void (*function)()) {
 
 bool others_are_killed() { return false; }
 
+void prepare_to_append(const char *) {}
+
 void append(const char *path, const char *text, size_t size) {
   const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   // A journal with a line missing could make a bad call pass.

@@ -50,6 +50,8 @@ void after_all_libraries(void (*function)());
 // Whether the OS has killed all other threads, as Windows does at exit.
 bool others_are_killed();
 
+// Names the one file that the calling module will append to, or none if it is empty.
+void prepare_to_append(const char *path);
 void append(const char *path, const char *text, size_t size);
 
 uint32_t process_id();

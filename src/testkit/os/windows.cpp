@@ -15,6 +15,28 @@ constexpr DWORD kWideSize = sizeof(Text::bytes);
 std::atomic<Function> on_unload;
 std::atomic<DWORD> flag_index{TLS_OUT_OF_INDEXES};
 
+// At a handle's first use Wine fetches a descriptor, over a socket that all threads share. If exit kills a thread in
+// the middle of that, the next fetch gets the wrong one and aborts. So what is appended after the kill goes through a
+// handle that was used before it.
+std::atomic<HANDLE> file_for_exit;
+
+void keep_for_exit(HANDLE file) {
+  if (const HANDLE before = file_for_exit.exchange(file)) CloseHandle(before);
+}
+
+// Null if it cannot be.
+HANDLE open_to_append(const char *path) {
+  const HANDLE file =
+      CreateFileW(Wide(path).get(), FILE_APPEND_DATA, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                  OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  return file == INVALID_HANDLE_VALUE ? nullptr : file;
+}
+
+bool write(HANDLE file, const char *text, size_t size) {
+  DWORD written = 0;
+  return WriteFile(file, text, static_cast<DWORD>(size), &written, nullptr) != 0;
+}
+
 Text narrow(const wchar_t *wide) {
   Text text = {};
   WideCharToMultiByte(CP_UTF8, 0, wide, -1, text.bytes, sizeof text.bytes, nullptr, nullptr);
@@ -80,19 +102,24 @@ void at_unload(void (*function)()) { on_unload.store(function); }
 void after_all_libraries(void (*)()) {}
 bool others_are_killed() { return platform::from_ntdll<BOOLEAN(NTAPI *)()>("RtlDllShutdownInProgress")() != 0; }
 
+void prepare_to_append(const char *path) {
+  if (!platform::from_ntdll<Function>("wine_get_version")) return;
+  const HANDLE file = open_to_append(path);
+  if (file) write(file, "", 0);
+  keep_for_exit(file);
+}
+
 void append(const char *path, const char *text, size_t size) {
   // Under Wine an append is not atomic. A named mutex serves every module, and outlives a killed owner.
   char name[64];
   std::snprintf(name, sizeof name, "l0guard-append-%lu", GetCurrentProcessId());
   const HANDLE mutex = CreateMutexA(nullptr, FALSE, name);
   WaitForSingleObject(mutex, INFINITE);
-  const HANDLE file = CreateFileW(Wide(path).get(), FILE_APPEND_DATA, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
-                                  OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
-  DWORD written = 0;
+  const HANDLE kept = others_are_killed() ? file_for_exit.load() : nullptr;
+  const HANDLE file = kept ? kept : open_to_append(path);
   // A journal with a line missing could make a bad call pass.
-  if (!WriteFile(file, text, static_cast<DWORD>(size), &written, nullptr))
-    std::fprintf(stderr, "cannot write %s\n", path);
-  CloseHandle(file);
+  if (!file || !write(file, text, size)) std::fprintf(stderr, "cannot write %s\n", path);
+  if (file != kept) CloseHandle(file);
   ReleaseMutex(mutex);
   CloseHandle(mutex);
 }
@@ -144,6 +171,8 @@ extern "C" BOOL WINAPI DllMain(HINSTANCE, DWORD reason, void *at_exit) {
   using namespace l0guard::os;
   if (reason != DLL_PROCESS_DETACH) return TRUE;
   if (const Function function = on_unload.load()) function();
-  if (!at_exit && flag_index.load() != TLS_OUT_OF_INDEXES) TlsFree(flag_index.load());
+  if (at_exit) return TRUE;
+  if (flag_index.load() != TLS_OUT_OF_INDEXES) TlsFree(flag_index.load());
+  keep_for_exit(nullptr);
   return TRUE;
 }
