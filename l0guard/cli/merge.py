@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import count
@@ -48,13 +49,20 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _write(path: Path, events: Iterator[Event]) -> None:
-    with open(path, "w", encoding="ascii", newline="") as file:
+    with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         for number, event in enumerate(events):
             # A float would lose the nanoseconds of a large time.
             times = "".join(f',"{key}":{event.pop(key)}' for key in ("ts", "dur") if _is_number(event.get(key)))
-            rest = json.dumps(event, separators=(",", ":"), default=float)
+            rest = _for_perfetto(json.dumps(event, separators=(",", ":"), default=float, ensure_ascii=False))
             file.write(f"{',' if number else '['}{rest[:-1]}{times}}}\n")
         file.write("]\n")
+
+
+def _for_perfetto(line: str) -> str:
+    """Avoids the escapes that Perfetto trips on, as src/profile/json.cpp does and explains."""
+    quote = r"\u0022" if re.search(r"[\ud800-\udfff]", line) else r"\""
+    longer = {r'\\"': r'\u005c"', r"\"": quote}
+    return re.sub(r'\\\\"|\\.', lambda escape: longer.get(escape[0], escape[0]), line)
 
 
 def _is_number(value: object) -> bool:

@@ -24,6 +24,14 @@ size_t decode(const unsigned char *bytes, size_t available, unsigned &code) {
   return code >= kLeast[size] && code <= 0x10ffff ? size : 0;
 }
 
+// A Python str or a Windows name may have a lone one.
+bool has_surrogate(const unsigned char *bytes, size_t length) {
+  for (size_t i = 1; i < length; ++i) {
+    if (bytes[i - 1] == 0xed && bytes[i] >= 0xa0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Digits::Digits(uint64_t number) : size(1) {
@@ -52,18 +60,24 @@ size_t count_escaped(const char *text, size_t length) {
 }
 
 // A character at a time, so that no step ends inside one.
+//
+// Perfetto shows an escape as it is written, unless the string has a \" in it. So the short ones are preferred. But it
+// refuses the whole trace if such a string has a surrogate too, and loses its place at a string that ends in two
+// backslashes.
 char *Pen::any_text(Pen pen, const char *text, size_t length, Word closer) {
   const auto *bytes = reinterpret_cast<const unsigned char *>(text);
-  for (size_t i = 0; i < length;) {
-    if (L0GUARD_LIKELY(is_plain(bytes[i]))) {
-      pen.step(bytes[i++] | kBlank << 8, 1, closer);
-      continue;
-    }
+  size_t i = 0;
+  for (; i < length && is_plain(bytes[i]); ++i) pen.step(bytes[i] | kBlank << 8, 1, closer);
+  const bool short_quotes = !has_surrogate(bytes + i, length - i);
+  while (i < length) {
     unsigned code = bytes[i];
     const size_t size = code < 0x80 ? 1 : decode(bytes + i, length - i, code);
-    // A Python str or a Windows name may have a lone surrogate.
-    if (size < 2 || (code >= 0xd800 && code <= 0xdfff)) {
-      pen.step(escape(size ? code : 0xfffd), 6, closer);
+    if (size == 0) {
+      pen.step(word("\xef\xbf\xbd"), 3, closer);
+    } else if (code == '"' ? short_quotes : code == '\\' && i + 1 < length) {
+      pen.step('\\' | Word{code} << 8 | kBlank << 16, 2, closer);
+    } else if (size == 1 ? !is_plain(bytes[i]) : code >= 0xd800 && code <= 0xdfff) {
+      pen.step(escape(code), 6, closer);
     } else {
       Word character = kBlank;
       std::memcpy(&character, bytes + i, size);

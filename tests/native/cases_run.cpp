@@ -100,7 +100,9 @@ CASE(runs_may_end_out_of_order) {
 CASE(bytes_that_are_not_text_are_replaced) {
   l0guard::Run run("run.json");
   run.record("a\xff\xc0\x80\xe2\x82", 0, 0);
-  CHECK(run.end() == L0GUARD_OK && occurrences("run.json", "a\\ufffd\\ufffd\\ufffd\\ufffd\\ufffd") == 1);
+  std::string expected = "a";
+  for (int i = 0; i < 5; ++i) expected += "\xef\xbf\xbd";
+  CHECK(run.end() == L0GUARD_OK && occurrences("run.json", expected) == 1);
 }
 
 CASE(another_thread_ends_a_run_and_its_first_thread_is_back_outside) {
