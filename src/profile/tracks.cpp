@@ -10,11 +10,15 @@ namespace {
 // Bounds a track's memory, and the time to choose. The last one is replaced whenever a span fits none.
 constexpr int kMaxLanes = 256;
 
+// Perfetto reads a time as a double. After some months of uptime that moves it by nanoseconds, and spans that touched
+// then cross. So from 52 days on they need a margin.
+bool in_order(uint64_t first, uint64_t second) { return first + (first >> 52) * 8 <= second; }
+
+bool are_apart(Range one, Range other) { return in_order(one.end, other.begin) || in_order(other.end, one.begin); }
+bool contains(Range outer, Range inner) { return in_order(outer.begin, inner.begin) && in_order(inner.end, outer.end); }
+
 // Of two that begin together, a viewer may take the one that came first for the outer one.
-bool crosses(Range earlier, Range added) {
-  if (added.begin >= earlier.end || added.end <= earlier.begin) return false;
-  return added.begin >= earlier.begin ? added.end > earlier.end : added.end < earlier.end;
-}
+bool goes_around(Range added, Range earlier) { return added.begin < earlier.begin && contains(added, earlier); }
 
 // The holder may never let go: it may be this thread, under a signal handler, or not have come along in a fork.
 bool hold(Lane &lane) {
@@ -38,11 +42,10 @@ Lane *after(Lane &lane) {
 }  // namespace
 
 bool Lane::take(Range span) {
-  const bool contains_older = span.begin < older.begin && span.end >= older.end;
-  if (span.begin < older.end && span.end > older.begin && !contains_older) return false;
+  if (!are_apart(span, older) && !goes_around(span, older)) return false;
   size_t first = 0;
   for (size_t i = 0; i < count; ++i) {
-    if (crosses(recent[i], span)) return false;
+    if (!are_apart(span, recent[i]) && !goes_around(span, recent[i]) && !contains(recent[i], span)) return false;
     if (recent[i].end < recent[first].end) first = i;
   }
   if (count < kRecent) {
