@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from builds import Builds
 from support import ROOT, run_tool
+from trace_processor import TraceProcessor
 
 import l0guard
 from l0guard.testing.rigs import rig_for
@@ -83,6 +84,14 @@ def intel(need):
     here = sys.executable if all(map(find_spec, ["dpctl", "pyzes"])) else None
     reason = "dpctl, intel-pti and pyzes are not installed, and L0GUARD_INTEL_PYTHON names no Python that has them"
     return Path(need(os.environ.get("L0GUARD_INTEL_PYTHON", here), reason)).parent.parent
+
+
+@pytest.fixture(scope="session")
+def perfetto(need):
+    folder = need(os.environ.get("L0GUARD_PERFETTO"), "L0GUARD_PERFETTO does not name the files of Perfetto's web UI")
+    need(shutil.which("node"), "Node.js is not installed")
+    need(find_spec("perfetto"), "the extra 'dev' is not installed")
+    return TraceProcessor(folder)
 
 
 @pytest.fixture(scope="session")

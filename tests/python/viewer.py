@@ -1,5 +1,4 @@
-"""What Perfetto asks of a trace, as its JSON importer's source has it. Its trace processor is in no package that the
-tests can install, so this stands in for it."""
+"""What any viewer asks of a trace. It is quick and needs nothing installed; test_perfetto.py asks Perfetto itself."""
 
 import json
 from collections import defaultdict
