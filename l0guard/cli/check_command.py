@@ -19,7 +19,7 @@ from ..testing.commands import command_environment
 from ..testing.linker import audit
 from ..testing.programs import why_out_of_reach
 from ..testing.rigs import without_rigs
-from .launch import supervise
+from .launch import required, supervise
 from .options import chosen_rig
 from .report import Report, conclude
 
@@ -120,8 +120,7 @@ def run(options: argparse.Namespace) -> int:
         options.parser.error("checking a command works only on Linux")
     if any(getattr(options, name) for name in _FOR_TRACERS):
         options.parser.error("give a tracer and its options, or a command after --, but not both")
-    if not options.command or not options.command[0]:
-        options.parser.error("there is no command to run; give it after --")
+    command = required(options, options.command)
     accepted = Accepted(options.accept)
-    report = _judge(options, options.command, chosen_rig(options), accepted)
+    report = _judge(options, command, chosen_rig(options), accepted)
     return conclude(options, report, map(entry_for, report["findings"]), _explain)

@@ -18,9 +18,13 @@ def add_command(parser: argparse.ArgumentParser) -> None:
 def command_of(options: argparse.Namespace) -> list[str]:
     # Without "--" before the command, any "--" is one of its own arguments.
     after = [] if options.command is None else ["--"] * bool(options.words) + options.command
-    command: list[str] = options.words + after
+    return required(options, options.words + after)
+
+
+def required(options: argparse.Namespace, command: list[str] | None) -> list[str]:
+    parser: argparse.ArgumentParser = options.parser
     if not command or not command[0]:
-        options.parser.error("there is no command to run; give it after --")
+        parser.error("there is no command to run; give it after --")
     return command
 
 

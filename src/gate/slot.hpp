@@ -105,18 +105,4 @@ void for_each_slot(Visit visit) {
   }
 }
 
-// Something of which each slot has one, in a list that belongs to a run. `T` has the members
-// `slot` and `next`. Null if memory is short.
-template <class T>
-T *find_or_add(std::atomic<T *> &head, const Slot &slot) {
-  for (T *item = head.load(kAcquire); item; item = item->next) {
-    if (item->slot == &slot) return item;
-  }
-  T *item = make<T>();
-  if (!item) return nullptr;
-  item->slot = &slot;
-  push(head, item);
-  return item;
-}
-
 }  // namespace l0guard::core

@@ -116,8 +116,15 @@ void Trace::write_header() {
 Stretch *Trace::stretch_of(const core::Slot &slot) {
   if (!mapping_.load()) return nullptr;
   const platform::Shield shield;  // or an exit handler could find malloc's lock held
-  Stretch *stretch = core::find_or_add(stretches_, slot);
-  if (stretch) stretch->writer = this_writer();  // the slot may have had another thread before
+  Stretch *stretch = stretches_.load();
+  while (stretch && stretch->slot != &slot) stretch = stretch->next;
+  if (!stretch) {
+    stretch = core::make<Stretch>();
+    if (!stretch) return nullptr;
+    stretch->slot = &slot;
+    core::push(stretches_, stretch);
+  }
+  stretch->writer = this_writer();  // the slot may have had another thread before
   return stretch;
 }
 

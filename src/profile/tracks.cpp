@@ -30,13 +30,9 @@ bool hold(Lane &lane) {
 
 // Null if memory is short.
 Lane *after(Lane &lane) {
-  Lane *next = lane.next.load();
-  if (next) return next;
+  if (Lane *next = lane.next.load()) return next;
   const platform::Shield shield;  // or an exit handler could find malloc's lock held
-  Lane *added = core::make<Lane>();
-  if (lane.next.compare_exchange_strong(next, added)) return added;
-  std::free(added);
-  return next;
+  return core::next_or_new(lane.next);
 }
 
 }  // namespace
