@@ -62,6 +62,26 @@ CASE(attach_is_legal_in_dllmain) {
   for (const char *stem : {"client", "client_static"}) CHECK(Library(stem).call("is_alive"));
 }
 
+// Or a thread in the mock would deadlock with a DllMain that waits for it, or that journals too.
+CASE(a_call_of_the_mock_needs_no_loader_lock) {
+  const Runtime runtime = Runtime::load();
+  static const auto create = runtime.control<void *(l0guard_kind_t, void *)>("l0guard_mock_create");
+  static std::atomic<bool> running, locked, called;
+  void *ntdll = os::find_loaded("ntdll.dll");
+  const os::Thread worker = os::start_thread([] {
+    running = true;
+    await(locked);
+    called = create(L0GUARD_KIND_FENCE, nullptr) != nullptr;
+  });
+  await(running);
+  ULONG_PTR cookie = 0;
+  CHECK(os::find<LONG(ULONG, ULONG *, ULONG_PTR *)>(ntdll, "LdrLockLoaderLock")(0, nullptr, &cookie) == 0);
+  locked = true;
+  await(called);
+  CHECK(os::find<LONG(ULONG, ULONG_PTR)>(ntdll, "LdrUnlockLoaderLock")(0, cookie) == 0);
+  os::join(worker);
+}
+
 ENDING(the_journal_is_moved_before_exit) {
   Runtime::load();
   CHECK(MoveFileA(os::environment("L0GUARD_MOCK_JOURNAL").bytes, "moved"));
