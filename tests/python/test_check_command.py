@@ -149,6 +149,16 @@ def test_other_mistakes(late, whole_rig, mistake, expected):
 
 
 @linux_only
+def test_a_call_that_sees_the_death_first_is_one_finding_with_its_cause(late, whole_rig, tmp_path):
+    slow = tmp_path / "slow.so"
+    run_tool("cc", "-shared", "-fPIC", ROOT / "tests" / "native" / "slow_death.c", "-o", slow)
+    shell = f'L0GUARD_MOCK_JOURNAL="{tmp_path}/journal" LD_PRELOAD="$LD_PRELOAD {slow}" exec "$@"'
+    _, report, _ = check(*on(whole_rig), "--", "sh", "-c", shell, "sh", late / "opened", "thread")
+    assert [(each["count"], each["cause"]) for each in report["findings"]] == [(1, "exit")]
+    assert found(report) == {("died-during", "zeEventHostSynchronize"): 1}
+
+
+@linux_only
 def test_a_call_that_outlasts_the_wait_names_its_caller(late):
     report = check("--", late / "opened", "thread", L0GUARD_MOCK_SLOW="zeEventHostSynchronize=30000000")[1]
     assert [(each["what"], functions(each["stack"])) for each in report["findings"]] == [

@@ -53,6 +53,15 @@ bool any_overtaken() {
   });
 }
 
+bool is_running(const InFlight &call) {
+  const Lock lock;
+  return call.stage == Stage::kRunning;
+}
+
+bool is_about_death(const Event &verdict) {
+  return std::strcmp(verdict.what, "died-during") == 0 || std::strcmp(verdict.what, "after-death") == 0;
+}
+
 bool exists(pid_t thread) { return syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH; }
 
 }  // namespace
@@ -104,9 +113,11 @@ bool Call::leave(Word answer) {
   if (stage == Stage::kOvertaken) {
     const Word handle = arguments_ ? subject_of(*arguments_) : 0;
     verdict_ = {"died-during", name_, handle, in_flight_->death, origin_of(handle)};
-    in_flight_->stage = Stage::kReporting;
   }
-  if (verdict_.what && stage != Stage::kGivenUp) return false;
+  if (verdict_.what && stage != Stage::kGivenUp) {
+    if (in_flight_) in_flight_->stage = Stage::kReporting;
+    return false;
+  }
   if (arguments_) note_handles(*arguments_, answer);
   if (in_flight_) *in_flight_ = {nullptr, 0, 0, Stage::kRunning, 0, std::exchange(first_free, in_flight_)};
   return true;
@@ -114,8 +125,12 @@ bool Call::leave(Word answer) {
 
 Word Call::finish(Word answer) {
   innermost = outer_;
-  // A call keeps its place until it has reported, since the process may end as soon as it leaves.
   const bool is_bad = verdict_.what != nullptr;
+  // The mock dies an instant before the checker hears of it, and only the checker knows what killed it.
+  if (is_bad && in_flight_ && is_about_death(verdict_)) {
+    for (int waited = 0; waited < kPatienceMs && is_running(*in_flight_); ++waited) usleep(1000);
+  }
+  // A call keeps its place until it has reported, since the process may end as soon as it leaves.
   while (!leave(answer)) {
     report(verdict_, Stack::here());
     verdict_.what = nullptr;
@@ -130,7 +145,7 @@ void overtake_calls(Reference death) {
   {
     const Lock lock;
     for (InFlight &each : all_places()) {
-      if (!each.name || each.thread == this_thread() || !exists(each.thread)) continue;
+      if (!each.name || each.stage != Stage::kRunning || each.thread == this_thread() || !exists(each.thread)) continue;
       each.stage = Stage::kOvertaken;
       each.death = death;
     }
