@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TextIO
 
 
@@ -53,9 +54,14 @@ def supervise(
 ) -> int | None:
     """Runs the command with this process's descriptors, and outlasts it. Returns its exit code, or minus its signal, or
     None if it was killed for taking too long. Linux only."""
+    # They are held back until they can be passed on. Handlers cannot come first: the command would not inherit
+    # those that are ignored.
+    numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
+    unblock = partial(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, numbers))
     try:
-        child = subprocess.Popen(command, env=environment, stdout=stdout, close_fds=False)
+        child = subprocess.Popen(command, env=environment, stdout=stdout, close_fds=False, preexec_fn=unblock)
     except OSError as error:
+        unblock()
         raise ValueError(cannot_run(command, error)) from error
 
     def pass_on(number: int, _: object) -> None:
@@ -63,8 +69,8 @@ def supervise(
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _in_foreground():
             child.send_signal(number)
 
-    numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
     before = {number: signal.signal(number, pass_on) for number in numbers}
+    unblock()
     try:
         return child.wait(timeout)
     except subprocess.TimeoutExpired:
