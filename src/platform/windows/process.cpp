@@ -9,7 +9,6 @@
 namespace l0guard::platform {
 namespace {
 
-using AskShutdown = BOOLEAN(NTAPI *)();
 using AtExit = int(__cdecl *)(void(__cdecl *)());
 
 std::atomic<bool> started;
@@ -78,7 +77,7 @@ void start() {
   HMODULE self = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      reinterpret_cast<LPCWSTR>(&started), &self);
-  shutdown_in_progress.store(from_ntdll<AskShutdown>("RtlDllShutdownInProgress"));
+  shutdown_in_progress.store(find_ask_shutdown());
   std::atexit(tell_last_moment);
 }
 

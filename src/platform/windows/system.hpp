@@ -17,6 +17,12 @@ Pointer from_ntdll(const char *name) {
   return exported<Pointer>(GetModuleHandleW(L"ntdll.dll"), name);
 }
 
+inline bool is_wine() { return from_ntdll<void (*)()>("wine_get_version") != nullptr; }
+
+// Says whether exit has killed the other threads. Looking it up takes the loader lock, so keep what is found.
+using AskShutdown = BOOLEAN(NTAPI *)();
+inline AskShutdown find_ask_shutdown() { return from_ntdll<AskShutdown>("RtlDllShutdownInProgress"); }
+
 // UTF-8 as UTF-16. Null if memory is short.
 class Wide {
  public:

@@ -41,7 +41,7 @@ void forget_thread(ThreadWatch &watch) {
 }
 
 // FlushProcessWriteBuffers is a stub in Wine.
-bool has_heavy_fence() { return !from_ntdll<Function>("wine_get_version"); }
+bool has_heavy_fence() { return !is_wine(); }
 void heavy_fence() { FlushProcessWriteBuffers(); }
 
 }  // namespace l0guard::platform

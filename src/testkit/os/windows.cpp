@@ -37,15 +37,6 @@ bool write(HANDLE file, const char *text, size_t size) {
   return WriteFile(file, text, static_cast<DWORD>(size), &written, nullptr) != 0;
 }
 
-using AskShutdown = BOOLEAN(NTAPI *)();
-
-// Looking it up takes the loader lock, so that is done only once.
-AskShutdown shutdown_in_progress() {
-  static std::atomic<AskShutdown> found;
-  if (!found.load()) found.store(platform::from_ntdll<AskShutdown>("RtlDllShutdownInProgress"));
-  return found.load();
-}
-
 Text narrow(const wchar_t *wide) {
   Text text = {};
   WideCharToMultiByte(CP_UTF8, 0, wide, -1, text.bytes, sizeof text.bytes, nullptr, nullptr);
@@ -110,11 +101,15 @@ Function find_function(void *library, const char *name) {
 void at_unload(void (*function)()) { on_unload.store(function); }
 void after_all_libraries(void (*)()) {}
 
-bool others_are_killed() { return shutdown_in_progress()() != 0; }
+bool others_are_killed() {
+  static std::atomic<platform::AskShutdown> ask;
+  if (!ask.load()) ask.store(platform::find_ask_shutdown());
+  return ask.load()() != 0;
+}
 
 void prepare_to_append(const char *path) {
-  shutdown_in_progress();
-  if (!platform::from_ntdll<Function>("wine_get_version")) return;
+  others_are_killed();  // its first call takes the loader lock, which an append must not
+  if (!platform::is_wine()) return;
   const HANDLE file = open_to_append(path);
   if (file) write(file, "", 0);
   keep_for_exit(file);
