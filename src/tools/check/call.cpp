@@ -46,6 +46,11 @@ InFlight *take_place() {
   return places_used < kMaxInFlight ? &places[places_used++] : nullptr;
 }
 
+template <class Condition>
+void wait_a_moment_while(Condition condition) {
+  for (int waited = 0; waited < kPatienceMs && condition(); ++waited) usleep(1000);
+}
+
 bool any_overtaken() {
   const Lock lock;
   return std::any_of(places, places + places_used, [](const InFlight &each) {
@@ -127,9 +132,7 @@ Word Call::finish(Word answer) {
   innermost = outer_;
   const bool is_bad = verdict_.what != nullptr;
   // The mock dies an instant before the checker hears of it, and only the checker knows what killed it.
-  if (is_bad && in_flight_ && is_about_death(verdict_)) {
-    for (int waited = 0; waited < kPatienceMs && is_running(*in_flight_); ++waited) usleep(1000);
-  }
+  if (is_bad && in_flight_ && is_about_death(verdict_)) wait_a_moment_while([this] { return is_running(*in_flight_); });
   // A call keeps its place until it has reported, since the process may end as soon as it leaves.
   while (!leave(answer)) {
     report(verdict_, Stack::here());
@@ -150,7 +153,7 @@ void overtake_calls(Reference death) {
       each.death = death;
     }
   }
-  for (int waited = 0; waited < kPatienceMs && any_overtaken(); ++waited) usleep(1000);
+  wait_a_moment_while(any_overtaken);
   // Of a thread that has not come back, only the caller is known.
   const Lock lock;
   for (InFlight &each : all_places()) {
