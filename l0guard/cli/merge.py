@@ -60,6 +60,8 @@ def _write(path: Path, events: Iterator[Event]) -> None:
 
 def _for_perfetto(line: str) -> str:
     """Avoids the escapes that Perfetto trips on, as src/profile/json.cpp does and explains."""
+    if "\\" not in line:
+        return line
     quote = r"\u0022" if re.search(r"[\ud800-\udfff]", line) else r"\""
     longer = {r'\\"': r'\u005c"', r"\"": quote}
     return re.sub(r'\\\\"|\\.', lambda escape: longer.get(escape[0], escape[0]), line)
