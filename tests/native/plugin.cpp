@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "testkit/os/os.hpp"
+#include "mock/os/os.hpp"
 
 namespace {
 

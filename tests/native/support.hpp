@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "testkit/os/os.hpp"
+#include "mock/os/os.hpp"
 #include "testkit/scenes/api.hpp"
 
 #define CHECK(condition) test::check(static_cast<bool>(condition), #condition, __FILE__, __LINE__)

@@ -95,7 +95,7 @@ def test_work_stays_in_flight_for_a_test(l0guard_mock):
 @pytest.fixture(scope="module")
 def device(new_headers, tmp_path_factory):
     program = tmp_path_factory.mktemp("device") / "device"
-    sources = [HERE / "device.cpp", HERE / "cases.cpp", ROOT / "src" / "testkit" / "os" / "linux.cpp"]
+    sources = [HERE / "device.cpp", HERE / "cases.cpp", ROOT / "src" / "mock" / "os" / "linux.cpp"]
     includes = [f"-I{new_headers}", f"-I{ROOT / 'src'}", f"-I{INCLUDE}"]
     run_tool(
         "c++", "-std=c++17", "-Wall", "-Werror", *includes, *sources, "-o", program, MOCKS / LOADER_NAME, "-pthread"

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "testkit/os/os.hpp"
+#include "mock/os/os.hpp"
 #include "ze/layouts.hpp"
 
 namespace l0guard::scenes {

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <initializer_list>
 
-#include "testkit/mock/journal.hpp"
-#include "testkit/os/os.hpp"
+#include "mock/journal.hpp"
+#include "mock/os/os.hpp"
 #include "ze/api.hpp"
 #include "ze/layouts.hpp"
 

@@ -1,7 +1,7 @@
 // Gives the Python stage the journal and the application.
 #include <l0guard/portability.h>
 
-#include "testkit/mock/journal.hpp"
+#include "mock/journal.hpp"
 #include "testkit/scenes/application.hpp"
 
 using namespace l0guard;

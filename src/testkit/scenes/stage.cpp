@@ -1,8 +1,8 @@
 // The scenes, each as its steps. l0guard/testing/scenes.py says what they are and where they apply.
 #include <cstring>
 
-#include "testkit/mock/journal.hpp"
-#include "testkit/os/os.hpp"
+#include "mock/journal.hpp"
+#include "mock/os/os.hpp"
 #include "testkit/scenes/application.hpp"
 #include "testkit/scenes/steps.hpp"
 

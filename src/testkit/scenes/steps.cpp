@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "testkit/mock/journal.hpp"
-#include "testkit/os/os.hpp"
+#include "mock/journal.hpp"
+#include "mock/os/os.hpp"
 #include "testkit/scenes/application.hpp"
 
 namespace l0guard::scenes {

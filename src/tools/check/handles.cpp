@@ -1,8 +1,8 @@
 #include "tools/check/handles.hpp"
 
-#include "testkit/mock/releases.hpp"
 #include "tools/check/sync.hpp"
 #include "ze/layouts.hpp"
+#include "ze/releases.hpp"
 
 namespace l0guard::check {
 namespace {
@@ -19,7 +19,7 @@ struct Facts {
 constexpr Facts kFacts = [] {
   Facts facts = {};
   for (uint8_t kind = L0GUARD_KIND_CUSTOM + 1; kind < L0GUARD_KIND_COUNT; ++kind) {
-    const mock::Release &row = mock::kReleases[kind];
+    const ze::Release &row = ze::kReleases[kind];
     if (row.function == kFunctionCount) continue;
     facts.kinds[row.function] = kind;
     if (row.destroys) facts.is_object[kFunctions[row.function].arguments[row.subject].type] = true;
@@ -41,10 +41,10 @@ Reference last_unload, last_fork;
 }  // namespace
 
 bool releases(Id function) { return kFacts.kinds[function] != L0GUARD_KIND_CUSTOM; }
-bool destroys(Id function) { return mock::kReleases[kFacts.kinds[function]].destroys; }
+bool destroys(Id function) { return ze::kReleases[kFacts.kinds[function]].destroys; }
 
 Word subject_of(const Arguments &arguments) {
-  if (releases(arguments.id)) return arguments[mock::kReleases[kFacts.kinds[arguments.id]].subject];
+  if (releases(arguments.id)) return arguments[ze::kReleases[kFacts.kinds[arguments.id]].subject];
   return arguments.function().arguments[0].role == Argument::kHandle ? arguments[0] : 0;
 }
 

@@ -3,10 +3,10 @@
 #include <cstring>
 #include <utility>
 
-#include "testkit/mock/journal.hpp"
 #include "tools/check/call.hpp"
 #include "tools/check/life.hpp"
 #include "tools/check/sync.hpp"
+#include "ze/record.hpp"
 
 namespace l0guard::check {
 namespace {
@@ -31,7 +31,7 @@ void end_object(uintptr_t handle, Reference end) {
   if (const Table::Entry *old = objects.find(oldest); old && old->second) objects.erase(oldest);
 }
 
-void condemn(const mock::Record &record) {
+void condemn(const ze::Record &record) {
   Event finding = {record.verdict, record.function, record.handle};
   {
     const Lock lock;
@@ -46,7 +46,7 @@ void condemn(const mock::Record &record) {
 }
 
 // The mock calls this on the thread of the call, before that returns.
-void observe(const mock::Record *record) {
+void observe(const ze::Record *record) {
   if (is(record->function, "driver-died")) {
     driver_dies();
   } else if (is(record->verdict, "unsupported")) {

@@ -1,7 +1,7 @@
 // The program's modules and stacks, as they can be told without the dynamic linker's lock, which an unload holds.
 #pragma once
 
-#include "tools/module.hpp"
+#include "tools/linker/module.hpp"
 
 namespace l0guard::check {
 

@@ -2,7 +2,7 @@
 // they get a call however it is linked.
 #pragma once
 
-#include "tools/module.hpp"
+#include "tools/linker/module.hpp"
 
 namespace l0guard::check {
 

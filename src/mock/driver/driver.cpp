@@ -1,0 +1,259 @@
+// The mock driver: its life and death, its faults, and the way of each call.
+#include "mock/driver/driver.hpp"
+
+#include <atomic>
+
+#include "mock/driver/work.hpp"
+#include "mock/exports.hpp"
+#include "mock/os/os.hpp"
+#include "mock/tracing.hpp"
+#include "ze/releases.hpp"
+
+using namespace l0guard;
+using namespace l0guard::mock;
+
+namespace {
+
+struct Fault {
+  std::atomic<uint32_t> delay_us;
+  std::atomic<Result> result;
+  std::atomic<uint32_t> times;
+};
+
+Fault faults[kFunctionCount];
+std::atomic<bool> dead;
+std::atomic<bool> in_teardown;
+std::atomic<bool> dies_lazily;
+std::atomic<uint32_t> inside;  // slow calls of the process below
+std::atomic<uint32_t> inside_process;
+std::atomic<Id> slow_function;
+std::atomic<uint32_t> racing_releases;
+std::atomic<void (*)(const Record *)> observer;
+
+std::atomic<uintptr_t> lock_owner;
+uint32_t lock_depth;
+
+constexpr uint32_t kRacingReleases = 6;
+constexpr uint32_t kRaceDelayUs = 100000;
+
+void die() {
+  if (dead.exchange(true)) return;
+  // The process may end before that call wakes to find the driver dead.
+  if (l0guard_mock_inside() > 0 && !os::others_are_killed()) {
+    journal({kFunctions[slow_function.load()].name, "use", "-", "died-during"});
+  }
+  publish({"driver-died", "note"});
+}
+
+struct Mortal {
+  ~Mortal() { die(); }
+};
+
+// Its destructor is registered at the first call.
+void build_static_object() { static const Mortal mortal; }
+
+// FUNCTION=NUMBER, separated by commas.
+template <class Apply>
+void read_faults(const char *variable, Apply apply) {
+  os::Text text = os::environment(variable);
+  for (char *item = text.bytes; *item;) {
+    char *end = std::strchr(item, '=');
+    if (end) *end++ = '\0';
+    char *number = end;
+    const auto value = static_cast<uint32_t>(number ? std::strtoul(number, &end, 0) : 0);
+    if (end == number || (*end && *end != ',') || !apply(item, value)) {
+      std::fprintf(stderr, "l0guard mock: %s: expected FUNCTION=NUMBER with a known function at '%s'\n", variable,
+                   item);
+      return;
+    }
+    item = *end ? end + 1 : end;
+  }
+}
+
+struct Start {
+  Start() {
+    begin_instance();
+    make_devices();
+    l0guard_mock_reset();
+    os::around_fork(lock, [] {
+      forget_work_in_child();
+      unlock();
+    });
+    os::at_unload(die);
+    const os::Text death = os::environment("L0GUARD_MOCK_DEATH");
+    if (std::strcmp(death.bytes, "static") == 0) build_static_object();
+    dies_lazily.store(std::strcmp(death.bytes, "lazy") == 0);
+    note("driver-loaded");
+  }
+} const start;
+
+bool take_one(std::atomic<uint32_t> &count) {
+  uint32_t times = count.load();
+  while (times > 0 && !count.compare_exchange_weak(times, times - 1)) {
+  }
+  return times > 0;
+}
+
+void linger(Id id, bool is_release) {
+  const uint32_t delay_us = is_release && take_one(racing_releases) ? kRaceDelayUs : faults[id].delay_us.load();
+  if (!delay_us) return;
+  slow_function.store(id);
+  inside_process.store(os::process_id());
+  inside.fetch_add(1);
+  os::sleep_us(delay_us);
+  inside.fetch_sub(1);
+}
+
+// UNINITIALIZED, with a verdict if the driver is dead.
+Result check_life(Record &record, bool dead_before) {
+  if (dead.load()) record.verdict = dead_before ? "after-death" : "died-during";
+  return dead.load() || in_teardown.load() ? ZE_RESULT_ERROR_UNINITIALIZED : ZE_RESULT_SUCCESS;
+}
+
+Result behave(Call &call, bool destroys) {
+  advance_work();
+  const bool good = call.for_each_handle([&](Word handle, const Argument &argument) {
+    const Object *object = judge(handle, argument.type, call.record);
+    if (object && handle == call.record.handle && *call.record.kind == '-') call.record.kind = kind_name(*object);
+    return object != nullptr;
+  });
+  if (!good) return call.record.handle ? ZE_RESULT_ERROR_INVALID_ARGUMENT : ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
+  const Behaviour behaviour = destroys ? release : behaviour_of(call.id);
+  if (!behaviour) return call.unsupported();
+  for (size_t i = 0; i < call.function().count; ++i) {
+    if (call.function().arguments[i].required && !call[i]) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  }
+  const Result result = behaviour(call);
+  settle_work();
+  return result;
+}
+
+Result carry_out(Call &call) {
+  if (call.function().arguments[0].role == Argument::kHandle) call.record.handle = call[0];
+  describe_release(call);
+  const l0guard_kind_t kind = kind_of(call.id);
+  const bool dead_before = dead.load();
+  if (!dead_before) linger(call.id, kind != L0GUARD_KIND_CUSTOM);
+  if (const Result result = check_life(call.record, dead_before)) return result;
+  if (take_one(faults[call.id].times)) return faults[call.id].result.load();
+  if (call.id == k_zeEventCreate && dies_lazily.exchange(false)) build_static_object();
+  lock();
+  const Result result = behave(call, kReleases[kind].destroys);
+  unlock();
+  return result;
+}
+
+Word journalled(Arguments arguments, const char *name) {
+  Call call = {arguments, {name}};
+  const Result result = call.record.result = carry_out(call);
+  publish(call.record);
+  return result == ZE_RESULT_SUCCESS ? call.returned : refusal(call.id, result);
+}
+
+}  // namespace
+
+namespace l0guard::mock {
+
+void lock() {
+  const uintptr_t self = os::thread_key();
+  for (uintptr_t owner = 0; !lock_owner.compare_exchange_strong(owner, self) && owner != self; owner = 0) {
+    if (os::others_are_killed()) {
+      lock_owner.store(0);
+      lock_depth = 0;
+    }
+    os::yield();
+  }
+  ++lock_depth;
+}
+
+void unlock() {
+  if (--lock_depth == 0) lock_owner.store(0);
+}
+
+bool is_dead() { return dead.load(); }
+
+void publish(const Record &record) {
+  journal(record);
+  if (const auto tell = observer.load()) tell(&record);
+}
+
+uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint32_t most) {
+  const os::Text text = os::environment(variable);
+  char *end = nullptr;
+  const unsigned long long value = std::strtoull(text.bytes, &end, 10);
+  if (text.bytes[0] && !*end && value >= least && value <= most) return static_cast<uint32_t>(value);
+  if (text.bytes[0]) std::fprintf(stderr, "l0guard mock: %s must be a number from %u to %u\n", variable, least, most);
+  return otherwise;
+}
+
+}  // namespace l0guard::mock
+
+uintptr_t l0guard_mock_call(Arguments arguments, const char *name) {
+  return trace(type::tracer_exp, !dead.load(), arguments, name, journalled);
+}
+
+void l0guard_mock_journal(const Record *record) { publish(*record); }
+void l0guard_mock_observe(void (*wanted)(const Record *)) { observer.store(wanted); }
+
+uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent_handle) {
+  Record record = {"l0guard_mock_create"};
+  record.result = check_life(record, true);
+  lock();
+  Object *parent = find(parent_handle);
+  if (!record.result && parent_handle) parent = judge(parent_handle, parent ? parent->type : type::context, record);
+  if (kind < 0 || kind >= L0GUARD_KIND_COUNT || (parent_handle && !parent)) {
+    record.result = ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  }
+  if (!record.result) {
+    Object &object = *make_object(Call::type_of(kind));
+    object.device = devices()[0]->device;
+    if (kind == L0GUARD_KIND_COMMAND_LIST) static_cast<Queue &>(object).immediate = true;
+    enrol(object, kind, parent);
+    record = {record.function, "create", kind_name(object), "ok", object.handle};
+  }
+  unlock();
+  publish(record);
+  return record.result ? 0 : record.handle;
+}
+
+int l0guard_mock_fail(const char *function, uint32_t result, uint32_t times) {
+  const Id id = id_of(function);
+  if (id == kFunctionCount) return 0;
+  faults[id].result.store(result);
+  faults[id].times.store(times);
+  return 1;
+}
+
+int l0guard_mock_slow(const char *function, uint32_t microseconds) {
+  const Id id = id_of(function);
+  if (id == kFunctionCount) return 0;
+  faults[id].delay_us.store(microseconds);
+  return 1;
+}
+
+void l0guard_mock_hold_work(int hold) {
+  lock();
+  hold_work(hold != 0);
+  unlock();
+}
+
+void l0guard_mock_begin_race() { racing_releases.store(kRacingReleases); }
+void l0guard_mock_tear_down() { in_teardown.store(true); }
+int l0guard_mock_in_teardown() { return in_teardown.load(); }
+int l0guard_mock_is_dead() { return dead.load(); }
+uint32_t l0guard_mock_inside() { return inside_process.load() == os::process_id() ? inside.load() : 0; }
+
+void l0guard_mock_reset() {
+  open_journal();
+  in_teardown.store(false);
+  racing_releases.store(0);
+  for (Fault &fault : faults) {
+    fault.delay_us.store(0);
+    fault.times.store(0);
+  }
+  read_faults("L0GUARD_MOCK_SLOW", l0guard_mock_slow);
+  read_faults("L0GUARD_MOCK_FAIL",
+              [](const char *function, Result result) { return l0guard_mock_fail(function, result, UINT32_MAX); });
+  set_work_time(uint64_t{1000} * setting("L0GUARD_MOCK_WORK_US", 0, 0, UINT32_MAX));
+  l0guard_mock_hold_work(0);
+}

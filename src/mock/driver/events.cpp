@@ -1,0 +1,105 @@
+// Event pools and events, and what fences share with them.
+#include "mock/driver/work.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+Event &event_of(const Call &call) { return *call.object<Event>(0); }
+
+// Flags of 0 stand for the default, which is for immediate lists.
+uint32_t or_immediate(uint32_t flags) { return flags ? flags : ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE; }
+
+}  // namespace
+
+BEHAVIOUR(k_zeEventPoolCreate) {
+  const View description = call.view(1);
+  if (!description[ze_event_pool_desc_t::count]) return ZE_RESULT_ERROR_INVALID_SIZE;
+  auto &pool = call.create<EventPool>(L0GUARD_KIND_EVENT_POOL, call.object(0), 4);
+  pool.flags = description[ze_event_pool_desc_t::flags];
+  if (const View counter = description.extension(ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)) {
+    pool.counter_flags = or_immediate(counter[ze_event_pool_counter_based_exp_desc_t::flags]);
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeEventCreate) {
+  auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 2);
+  event.counter_flags = call.object<EventPool>(0)->counter_flags;
+  event.signal_scope = call.view(1)[ze_event_desc_t::signal];
+  event.wait_scope = call.view(1)[ze_event_desc_t::wait];
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeEventCounterBasedCreate) {
+  const View description = call.view(2);
+  if (description.extension(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC) ||
+      description.extension(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC)) {
+    return call.unsupported();
+  }
+  auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 3);
+  event.counter_flags = or_immediate(description[ze_event_counter_based_desc_t::flags]);
+  event.signal_scope = description[ze_event_counter_based_desc_t::signal];
+  event.wait_scope = description[ze_event_counter_based_desc_t::wait];
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeEventHostSignal, k_zeEventHostReset, k_zeFenceReset, k_zetMetricQueryReset) {
+  Event &event = event_of(call);
+  if (event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  event.signalled = call.id == k_zeEventHostSignal;
+  if (event.signalled) event.began = event.ended = os::now();
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeEventQueryStatus, k_zeFenceQueryStatus) {
+  return event_of(call).is_signalled() ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+}
+
+BEHAVIOUR(k_zeEventHostSynchronize, k_zeFenceHostSynchronize) {
+  const Ref<Event> event = &event_of(call);
+  return await(call, call[1], [&] { return event->is_signalled(); });
+}
+
+BEHAVIOUR(k_zeEventQueryKernelTimestamp) {
+  if (!event_of(call).is_signalled()) return ZE_RESULT_NOT_READY;
+  put_times(event_of(call), call[1]);
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeEventQueryTimestampsExp) {
+  if (!event_of(call).is_signalled()) return ZE_RESULT_NOT_READY;
+  return call.give_list(2, 1, ze_kernel_timestamp_result_t::kSize,
+                        [&](uint32_t, View times) { put_times(event_of(call), times.address()); });
+}
+
+BEHAVIOUR(k_zeEventQueryKernelTimestampsExt) {
+  using namespace ze_event_query_kernel_timestamps_results_ext_properties_t;
+  const Event &event = event_of(call);
+  if (!event.is_signalled()) return ZE_RESULT_NOT_READY;
+  return call.give_list(2, 1, 0, [&](uint32_t, View results) {
+    if (results[pKernelTimestampsBuffer]) put_times(event, results[pKernelTimestampsBuffer]);
+    const uint64_t on_host[] = {event.began, event.ended, event.began, event.ended};
+    if (const Word buffer = results[pSynchronizedTimestampsBuffer])
+      std::memcpy(as<void>(buffer), on_host, sizeof on_host);
+  });
+}
+
+BEHAVIOUR(k_zeEventCounterBasedGetDeviceAddress) {
+  Event &event = event_of(call);
+  if (!event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  if (!event.point.progress) event.point.progress = new Progress;
+  call.give(1, event.point.number);
+  return call.give(2, &event.point.progress->finished);
+}
+
+BEHAVIOUR(k_zeEventGetEventPool) {
+  const Object *parent = event_of(call).parent;
+  return call.give_handle(1, parent && parent->type == type::event_pool ? parent : nullptr);
+}
+
+BEHAVIOUR(k_zeEventGetSignalScope) { return call.give(1, event_of(call).signal_scope); }
+BEHAVIOUR(k_zeEventGetWaitScope) { return call.give(1, event_of(call).wait_scope); }
+BEHAVIOUR(k_zeEventGetCounterBasedFlags) { return call.give(1, event_of(call).counter_flags); }
+BEHAVIOUR(k_zeEventPoolGetFlags) { return call.give(1, call.object<EventPool>(0)->flags); }
+
+}  // namespace l0guard::mock

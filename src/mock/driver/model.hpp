@@ -1,0 +1,193 @@
+// What the mock driver knows of each type of object. The driver's lock protects all of it.
+#pragma once
+
+#include <l0guard/l0guard.h>
+
+#include "mock/driver/containers.hpp"
+#include "ze/api.hpp"
+#include "ze/layouts.hpp"
+
+namespace l0guard::mock {
+
+using namespace ze;
+
+constexpr l0guard_kind_t kPermanent = -1;
+constexpr uint64_t kNanosecondsPerTick = 80;
+constexpr uint64_t kBytesPerNanosecond = 64;
+constexpr uint64_t kDeviceMemory = uint64_t{16} << 30;
+constexpr uint64_t kMaxAllocation = uint64_t{4} << 30;
+constexpr uint64_t kPageSize = 65536;
+constexpr uint32_t kMaxDevices = 64;
+constexpr uint32_t kMaxGroupSize = 1024;
+constexpr uint32_t kMaxPatternSize = 128;
+constexpr uint32_t kComputeOrdinal = 0;
+constexpr uint32_t kCopyOrdinal = 1;
+
+// The device's clock at a time of the host's. The two have different origins, as on hardware.
+constexpr uint64_t ticks_at(uint64_t time) { return time / kNanosecondsPerTick + 1000000000; }
+
+struct Device;
+
+struct Object : Allocated {
+  virtual ~Object() = default;
+
+  Word handle = 0;
+  Type type = type::memory;
+  l0guard_kind_t kind = kPermanent;  // the driver, devices and their parts are never destroyed
+  Ref<Object> parent;
+  Device *device = nullptr;
+  uint32_t variant = 0;  // which of its device's parts of this type it is
+  uint32_t process = 0;
+  uint32_t references = 0;
+  uint32_t children = 0;
+  uint32_t in_flight = 0;  // unfinished commands that use it
+  bool destroyed = false;
+  bool enabled = false;
+};
+
+struct Device : Object {
+  uint32_t number = 0;
+  uint64_t allocated = 0;
+  uint64_t copied = 0;
+  uint64_t busy[2] = {};  // nanoseconds, by ordinal
+  double frequency_range[2] = {};
+  int32_t power_limit = 0;
+  Vector<Object *> parts;
+};
+
+// Memory of any sort. Its handle is its address, unless it is physical.
+struct Allocation : Object {
+  ~Allocation() override {
+    if (counted) device->allocated -= size;
+    std::free(block);
+  }
+
+  struct Mapping {
+    Word address;
+    Word size;
+    Ref<Allocation> physical;
+    Word offset;
+    uint32_t access;
+  };
+
+  void *block = nullptr;
+  Word bytes = 0;  // aligned, in `block`
+  Word size = 0;
+  Word id = 0;
+  uint32_t memory_type = 0;
+  bool counted = false;  // against its device's memory
+  Vector<Mapping> mappings;
+};
+
+// How far a queue has come. A counter-based event stands for a point on one.
+struct Progress : Allocated {
+  uint32_t references = 0;
+  uint64_t submitted = 0;
+  uint64_t finished = 0;
+  uint64_t free_at = 0;
+};
+
+struct Point {
+  bool is_reached() const { return !progress || progress->finished >= number; }
+
+  Ref<Progress> progress;
+  uint64_t number = 0;
+};
+
+struct EventPool : Object {
+  uint32_t flags = 0;
+  uint32_t counter_flags = 0;
+};
+
+// Or a fence, or a metric query.
+struct Event : Object {
+  bool is_signalled() const { return counter_flags ? point.is_reached() : signalled; }
+
+  uint32_t counter_flags = 0;  // nonzero if it is counter-based
+  uint32_t signal_scope = 0;
+  uint32_t wait_scope = 0;
+  bool signalled = false;
+  Point point;
+  uint64_t began = 0;  // the host's times of its command
+  uint64_t ended = 0;
+};
+
+struct Wait {
+  Ref<Event> event;
+  Point point;  // where a counter-based event stood when the command was submitted
+};
+
+// Rows of bytes, in slices.
+struct Region {
+  Word start = 0;
+  Word pitch = 0;
+  Word slice_pitch = 0;
+};
+
+struct Command : Allocated {
+  enum class Action : uint8_t { kNothing, kLaunch, kCopy, kFill, kReset, kWriteTime, kWriteEventTimes, kCallHost };
+
+  Action action = Action::kNothing;
+  Vector<Wait> waits;
+  Ref<Event> signal;
+  Ref<Event> subject;        // the event that it resets, or whose times it writes
+  Vector<Ref<Object>> uses;  // what may not be destroyed until it has finished
+  Region to;
+  Region from;
+  Word extent[3] = {0, 1, 1};  // bytes, rows and slices
+  Vector<unsigned char> pattern;
+
+  // Once it is submitted.
+  Command *next = nullptr;
+  uint64_t submitted_at = 0;
+  uint64_t began = 0;
+  uint64_t ends = 0;
+};
+
+// A command queue, or a command list. An immediate list is both.
+struct Queue : Object {
+  uint32_t ordinal = 0;
+  uint32_t index = 0;
+  uint32_t flags = 0;
+  uint32_t mode = 0;
+  uint32_t priority = 0;
+  bool immediate = false;
+  bool closed = false;
+  Vector<Command> recorded;
+
+  Ref<Progress> progress = new Progress;
+  Command *oldest = nullptr;
+  Command *newest = nullptr;
+  Queue *next_busy = nullptr;
+  bool calling_host = false;
+};
+
+struct EntryPoint {
+  Vector<char> name;
+  uint32_t id = 0;
+  uint32_t arguments = 0;
+};
+
+struct Module : Object {
+  Vector<unsigned char> binary;
+  Vector<EntryPoint> entry_points;
+  bool understood = false;  // if not, it has a kernel of any name
+};
+
+struct Kernel : Object {
+  struct Pointer {
+    uint32_t index;
+    Word address;
+  };
+
+  EntryPoint entry_point;
+  Vector<Pointer> pointers;  // arguments that may be addresses
+  uint32_t indirect_access = 0;
+};
+
+struct Streamer : Object {
+  uint64_t period = 0;
+  uint64_t read_until = 0;
+};
+
+}  // namespace l0guard::mock

@@ -1,0 +1,122 @@
+#include "mock/driver/objects.hpp"
+
+#include "mock/os/os.hpp"
+#include "ze/releases.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+// A handle is a serial number, in a form that is no valid address. The first is the time at which the instance began,
+// and none is given twice, so a dead handle needs no record to be known for what it is.
+constexpr Word kHandleBit = Word{1} << 62;
+constexpr Word kStep = 16;
+
+Word first_handle;
+Word next_handle;
+Tree<Object> objects;
+Tree<const Word> freed;  // addresses, until they are allocated again
+
+const char *verdict_on_unknown(Word handle) {
+  if (!handle) return "null";
+  const bool given = handle >= first_handle && handle < next_handle && handle % kStep == 0;
+  return given || freed.find(handle) ? "already-destroyed" : "stale";
+}
+
+const char *verdict_on(const Object &object, Type type) {
+  if (object.type != type) return "wrong-kind";
+  if (object.kind != kPermanent && object.process != os::process_id()) return "inherited";
+  for (const Object *above = object.parent; above; above = above->parent) {
+    if (above->destroyed) return "parent-destroyed";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void begin_instance() { first_handle = next_handle = kHandleBit | os::now() * kStep; }
+
+Object *find(Word handle) { return objects.find(handle); }
+
+Allocation *find_memory(Word address) {
+  Object *object = objects.at_or_below(address);
+  auto *memory = object && object->type == type::memory ? static_cast<Allocation *>(object) : nullptr;
+  return memory && address - memory->handle < memory->size ? memory : nullptr;
+}
+
+Object *judge(Word handle, Type type, Record &record) {
+  Object *object = find(handle);
+  const char *verdict = object ? verdict_on(*object, type) : verdict_on_unknown(handle);
+  if (!verdict) return object;
+  record.verdict = verdict;
+  record.handle = handle;
+  record.kind = object ? kind_name(*object) : kTypeNames[type];
+  return nullptr;
+}
+
+Object *make_object(Type type) {
+  Object *object = nullptr;
+  switch (type) {
+    case type::device:
+      object = new Device;
+      break;
+    case type::memory:
+    case type::physical_mem:
+      object = new Allocation;
+      break;
+    case type::event_pool:
+      object = new EventPool;
+      break;
+    case type::event:
+    case type::fence:
+    case type::metric_query:
+      object = new Event;
+      break;
+    case type::command_queue:
+    case type::command_list:
+      object = new Queue;
+      break;
+    case type::module:
+      object = new Module;
+      break;
+    case type::kernel:
+      object = new Kernel;
+      break;
+    case type::metric_streamer:
+      object = new Streamer;
+      break;
+    default:
+      object = new Object;
+  }
+  object->type = type;
+  return object;
+}
+
+void enrol(Object &object, l0guard_kind_t kind, Object *parent) {
+  if (object.handle) {
+    freed.erase(object.handle);
+  } else {
+    object.handle = std::exchange(next_handle, next_handle + kStep);
+  }
+  object.kind = kind;
+  object.process = os::process_id();
+  object.parent = parent;
+  if (parent) ++parent->children;
+  if (parent && !object.device) object.device = parent->device;
+  ++object.references;
+  objects.insert(object.handle, &object);
+}
+
+void retire(Object &object) {
+  const Ref<Object> last(&object);
+  --object.references;
+  object.destroyed = true;
+  if (object.parent) --object.parent->children;
+  objects.erase(object.handle);
+  if (!(object.handle & kHandleBit)) freed.insert(object.handle, &kStep);
+}
+
+const char *kind_name(const Object &object) {
+  return object.kind == kPermanent ? kTypeNames[object.type] : kReleases[object.kind].name;
+}
+
+}  // namespace l0guard::mock

@@ -1,0 +1,90 @@
+// Command queues, command lists and fences.
+#include "mock/driver/work.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+Result create_queue(Call &call, l0guard_kind_t kind) {
+  using namespace ze_command_queue_desc_t;
+  const View description = call.view(2);
+  if (description[ordinal] > kCopyOrdinal) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  auto &queue = call.create<Queue>(kind, call.object(0), 3);
+  queue.device = &call.device(1);
+  queue.ordinal = description[ordinal];
+  queue.index = description[ze_command_queue_desc_t::index];
+  queue.flags = description[flags];
+  queue.mode = description[mode];
+  queue.priority = description[priority];
+  queue.immediate = kind == L0GUARD_KIND_COMMAND_LIST;
+  return ZE_RESULT_SUCCESS;
+}
+
+Queue &queue_of(const Call &call) { return *call.object<Queue>(0); }
+
+}  // namespace
+
+BEHAVIOUR(k_zeCommandQueueCreate) { return create_queue(call, L0GUARD_KIND_COMMAND_QUEUE); }
+BEHAVIOUR(k_zeCommandListCreateImmediate) { return create_queue(call, L0GUARD_KIND_COMMAND_LIST); }
+
+BEHAVIOUR(k_zeCommandListCreate) {
+  using namespace ze_command_list_desc_t;
+  if (call.view(2)[commandQueueGroupOrdinal] > kCopyOrdinal) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  auto &list = call.create<Queue>(L0GUARD_KIND_COMMAND_LIST, call.object(0), 3);
+  list.device = &call.device(1);
+  list.ordinal = call.view(2)[commandQueueGroupOrdinal];
+  list.flags = call.view(2)[flags];
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeCommandListClose) {
+  queue_of(call).closed = !queue_of(call).immediate;
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeCommandListReset) {
+  Queue &list = queue_of(call);
+  if (list.in_flight && !list.immediate) return call.refuse("in-use");
+  list.recorded = {};
+  list.closed = false;
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeCommandQueueSynchronize, k_zeCommandListHostSynchronize) {
+  const Point end = {queue_of(call).progress, queue_of(call).progress->submitted};
+  return await(call, call[1], [&] { return end.is_reached(); });
+}
+
+BEHAVIOUR(k_zeDeviceSynchronize) {
+  return await(call, UINT64_MAX, [&device = call.device()] { return is_idle(device); });
+}
+
+BEHAVIOUR(k_zeCommandQueueGetOrdinal, k_zeCommandListGetOrdinal) { return call.give(1, queue_of(call).ordinal); }
+BEHAVIOUR(k_zeCommandQueueGetFlags, k_zeCommandListGetFlags) { return call.give(1, queue_of(call).flags); }
+BEHAVIOUR(k_zeCommandQueueGetIndex) { return call.give(1, queue_of(call).index); }
+BEHAVIOUR(k_zeCommandQueueGetMode) { return call.give(1, queue_of(call).mode); }
+BEHAVIOUR(k_zeCommandQueueGetPriority) { return call.give(1, queue_of(call).priority); }
+BEHAVIOUR(k_zeCommandListIsImmediate) { return call.give(1, queue_of(call).immediate); }
+BEHAVIOUR(k_zeCommandListIsMutableExp) { return call.give(1, false); }
+BEHAVIOUR(k_zeCommandListIsGraphCaptureEnabledExt) { return ZE_RESULT_QUERY_FALSE; }
+
+BEHAVIOUR(k_zeCommandQueueSetPriorityExt) {
+  queue_of(call).priority = static_cast<uint32_t>(call[1]);
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeCommandListImmediateGetIndex, k_zeCommandListImmediateGetFlags, k_zeCommandListImmediateGetMode,
+          k_zeCommandListImmediateGetPriority) {
+  const Queue &list = queue_of(call);
+  if (!list.immediate) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  if (call.id == k_zeCommandListImmediateGetIndex) return call.give(1, list.index);
+  if (call.id == k_zeCommandListImmediateGetFlags) return call.give(1, list.flags);
+  return call.give(1, call.id == k_zeCommandListImmediateGetMode ? list.mode : list.priority);
+}
+
+BEHAVIOUR(k_zeFenceCreate) {
+  auto &fence = call.create<Event>(L0GUARD_KIND_FENCE, call.object(0), 2);
+  fence.signalled = call.view(1)[ze_fence_desc_t::flags] & ZE_FENCE_FLAG_SIGNALED;
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace l0guard::mock

@@ -1,0 +1,76 @@
+// What the functions of the table of kinds do.
+#include "ze/releases.hpp"
+
+#include "mock/driver/driver.hpp"
+#include "mock/driver/work.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+// Either function frees any memory.
+l0guard_kind_t family(l0guard_kind_t kind) {
+  return kind == L0GUARD_KIND_MEMORY_EXT ? l0guard_kind_t{L0GUARD_KIND_MEMORY} : kind;
+}
+
+}  // namespace
+
+void describe_release(Call &call) {
+  const l0guard_kind_t kind = kind_of(call.id);
+  if (kind == L0GUARD_KIND_CUSTOM) return;
+  const Release &row = kReleases[kind];
+  if (row.destroys) call.record.effect = "destroy";
+  call.record.kind = row.name;
+  call.record.handle = call[row.subject];
+  const size_t last = call.function().count - 1U;
+  if (call.function().arguments[last].role == Argument::kStruct) {
+    std::memcpy(&call.record.value, static_cast<char *>(call.pointers[last]) + 56, sizeof(Word));
+  } else if (last > row.subject) {
+    call.record.value = call[row.subject + 1U];
+  } else if (kind == L0GUARD_KIND_MEMORY_EXT && call[1]) {
+    call.record.value = call.view(1)[ze_memory_free_ext_desc_t::freePolicy];
+  }
+}
+
+Result release(Call &call) {
+  const l0guard_kind_t kind = kind_of(call.id);
+  const Ref<Object> object = judge(call[kReleases[kind].subject], kReleases[kind].type(), call.record);
+  if (!object) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  if (family(object->kind) != family(kind)) return call.refuse("wrong-kind");
+  if (object->enabled) return call.refuse("still-enabled");
+  // An application may destroy its context under a tracer's pools. Using them afterwards is the fault.
+  if (object->children && kind != L0GUARD_KIND_CONTEXT) return call.refuse("has-children");
+
+  const Word policy = kind == L0GUARD_KIND_MEMORY_EXT ? call.record.value : 0;
+  if (policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) {
+    if (const Result result = await(call, UINT64_MAX, [&] { return object->in_flight == 0; })) return result;
+    if (object->destroyed) return call.refuse("already-destroyed");
+  }
+  if (object->in_flight && !(policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)) return call.refuse("in-use");
+  retire(*object);
+  return ZE_RESULT_SUCCESS;
+}
+
+// A tracer's callbacks are the business of tracing.cpp, once the driver has accepted the call.
+BEHAVIOUR(k_zelTracerCreate) {
+  call.create(L0GUARD_KIND_TRACER, nullptr, 1);
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zetTracerExpCreate) {
+  call.create(L0GUARD_KIND_TRACER_EXP, call.object(0), 2);
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zelTracerSetPrologues, k_zelTracerSetEpilogues, k_zetTracerExpSetPrologues, k_zetTracerExpSetEpilogues) {
+  return call.object(0)->enabled ? ZE_RESULT_ERROR_INVALID_ARGUMENT : ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zelTracerSetEnabled, k_zetTracerExpSetEnabled) {
+  call.object(0)->enabled = call[1] != 0;
+  return ZE_RESULT_SUCCESS;
+}
+
+// The mock shares nothing between processes, so there is nothing to give back.
+BEHAVIOUR(k_zeMemPutIpcHandle, k_zeEventPoolPutIpcHandle) { return ZE_RESULT_SUCCESS; }
+
+}  // namespace l0guard::mock

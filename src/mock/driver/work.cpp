@@ -1,0 +1,200 @@
+#include "mock/driver/work.hpp"
+
+#include <algorithm>
+
+#include "mock/driver/driver.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+using Action = Command::Action;
+
+constexpr uint64_t kCommandTime = 1000;
+constexpr uint64_t kLaunchTime = 20000;
+
+uint64_t work_time;
+bool held;
+uint64_t released_at;
+Queue *busy;  // the queues that have commands. Each command keeps its queue alive
+uint32_t busy_process;
+
+Word bytes_of(const Command &command) { return command.extent[0] * command.extent[1] * command.extent[2]; }
+
+uint64_t duration(const Command &command) {
+  if (command.action == Action::kLaunch) return std::max(work_time, kLaunchTime);
+  if (command.action != Action::kCopy && command.action != Action::kFill) return kCommandTime;
+  return std::max(work_time, kCommandTime + bytes_of(command) / kBytesPerNanosecond);
+}
+
+bool start(Queue &queue, Command &command) {
+  uint64_t time = std::max(command.submitted_at, queue.progress->free_at);
+  for (const Wait &wait : command.waits) {
+    if (wait.event->counter_flags ? !wait.point.is_reached() : !wait.event->signalled) return false;
+    time = std::max(time, wait.event->ended);
+  }
+  command.began = time;
+  command.ends = time + duration(command);
+  return true;
+}
+
+void copy(const Command &command) {
+  for (Word slice = 0; slice < command.extent[2]; ++slice) {
+    for (Word row = 0; row < command.extent[1] && command.extent[0]; ++row) {
+      const auto at = [&](const Region &region) {
+        return as<char>(region.start + slice * region.slice_pitch + row * region.pitch);
+      };
+      std::memmove(at(command.to), at(command.from), command.extent[0]);
+    }
+  }
+}
+
+void fill(const Command &command) {
+  char *bytes = as<char>(command.to.start);
+  const Word size = command.extent[0];
+  Word done = std::min(size, Word{command.pattern.size()});
+  std::memcpy(bytes, command.pattern.begin(), done);
+  for (; done < size; done *= 2) std::memcpy(bytes + done, bytes, std::min(done, size - done));
+}
+
+void act(Queue &queue, const Command &command) {
+  switch (command.action) {
+    case Action::kNothing:
+    case Action::kLaunch:
+      break;
+    case Action::kCopy:
+      copy(command);
+      break;
+    case Action::kFill:
+      fill(command);
+      break;
+    case Action::kReset:
+      command.subject->signalled = false;
+      break;
+    case Action::kWriteTime:
+      *as<uint64_t>(command.to.start) = ticks_at(command.began);
+      break;
+    case Action::kWriteEventTimes:
+      put_times(*command.subject, command.to.start);
+      break;
+    case Action::kCallHost:
+      queue.calling_host = true;
+      unlock();
+      reinterpret_cast<void (*)(Word)>(command.to.start)(command.from.start);
+      lock();
+      queue.calling_host = false;
+  }
+}
+
+void finish(Queue &queue) {
+  Command *command = queue.oldest;
+  act(queue, *command);
+  const uint64_t ended = std::max(command->ends, released_at);
+  queue.device->busy[queue.ordinal] += ended - command->began;
+  queue.device->copied += bytes_of(*command);
+  queue.progress->free_at = ended;
+  ++queue.progress->finished;
+  // A counter-based event may have been given to a newer command since.
+  Event *event = command->signal;
+  if (event && (!event->counter_flags ||
+                (event->point.progress == queue.progress && event->point.number == queue.progress->finished))) {
+    event->signalled = true;
+    event->began = command->began;
+    event->ended = ended;
+  }
+  for (const Ref<Object> &object : command->uses) --object->in_flight;
+  queue.oldest = command->next;
+  if (!queue.oldest) {
+    Queue **link = &busy;
+    while (*link != &queue) link = &(*link)->next_busy;
+    *link = queue.next_busy;
+  }
+  delete command;
+}
+
+// The queue whose command ends first, of those that have begun.
+Queue *next_to_finish() {
+  Queue *first = nullptr;
+  for (Queue *queue = held ? nullptr : busy; queue; queue = queue->next_busy) {
+    Command &command = *queue->oldest;
+    if (queue->calling_host || (!command.ends && !start(*queue, command))) continue;
+    if (!first || command.ends < first->oldest->ends) first = queue;
+  }
+  return first;
+}
+
+}  // namespace
+
+void set_work_time(uint64_t nanoseconds) { work_time = nanoseconds; }
+
+void hold_work(bool hold) {
+  if (held && !hold) released_at = os::now();
+  held = hold;
+  settle_work();
+}
+
+void submit(Queue &queue, Queue &list, const Command &recorded) {
+  auto *command = new Command(recorded);
+  command->submitted_at = os::now();
+  command->uses.add(&queue);
+  command->uses.add(&list);
+  // A counter-based event may be destroyed or used again at once: the command needs only its point.
+  for (Wait &wait : command->waits) {
+    wait.point = wait.event->point;
+    if (!wait.event->counter_flags) command->uses.add(static_cast<Event *>(wait.event));
+  }
+  ++queue.progress->submitted;
+  if (Event *event = command->signal; event && event->counter_flags) {
+    event->point = {queue.progress, queue.progress->submitted};
+  } else if (event) {
+    command->uses.add(event);
+  }
+  for (const Ref<Object> &object : command->uses) ++object->in_flight;
+
+  if (!queue.oldest) queue.next_busy = std::exchange(busy, &queue);
+  (queue.oldest ? queue.newest->next : queue.oldest) = command;
+  queue.newest = command;
+  busy_process = os::process_id();
+}
+
+void advance_work() {
+  for (Queue *queue = next_to_finish(); queue && queue->oldest->ends <= os::now(); queue = next_to_finish()) {
+    finish(*queue);
+  }
+}
+
+void settle_work() {
+  do {
+    advance_work();
+  } while (!work_time && next_to_finish());
+}
+
+void forget_work_in_child() {
+  if (busy_process != os::process_id()) busy = nullptr;
+}
+
+bool is_idle(const Device &device) {
+  const Queue *queue = busy;
+  while (queue && queue->device != &device) queue = queue->next_busy;
+  return !queue;
+}
+
+bool pause(Call &call, uint64_t waited) {
+  unlock();
+  if (waited < 100000) {
+    os::yield();
+  } else {
+    os::sleep_us(100);
+  }
+  lock();
+  advance_work();
+  if (is_dead()) call.record.verdict = "died-during";
+  return !is_dead();
+}
+
+void put_times(const Event &event, Word address) {
+  const uint64_t times[] = {ticks_at(event.began), ticks_at(event.ended)};
+  std::memcpy(as<char>(address), times, sizeof times);                 // on the global clock
+  std::memcpy(as<char>(address + sizeof times), times, sizeof times);  // and on the context's
+}
+
+}  // namespace l0guard::mock

@@ -1,0 +1,44 @@
+// What the mock driver exports besides its dispatch tables.
+#pragma once
+
+#include <l0guard/l0guard.h>
+
+#include "mock/journal.hpp"
+#include "ze/api.hpp"
+
+extern "C" {
+
+// Every call comes through here, from the mock loader or from the dispatch tables. The journal has it under `name`.
+L0GUARD_EXPORT uintptr_t l0guard_mock_call(l0guard::ze::Arguments arguments, const char *name);
+
+// Adds a line to the driver's journal.
+L0GUARD_EXPORT void l0guard_mock_journal(const l0guard::mock::Record *record);
+
+// Has each line also given to `observer`, on the thread that made the call.
+L0GUARD_EXPORT void l0guard_mock_observe(void (*observer)(const l0guard::mock::Record *record));
+
+// An object of any kind, or 0.
+L0GUARD_EXPORT uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent);
+
+// These two return 0 for a function that Level Zero lacks. The next `times` calls answer `result`.
+L0GUARD_EXPORT int l0guard_mock_fail(const char *function, uint32_t result, uint32_t times);
+L0GUARD_EXPORT int l0guard_mock_slow(const char *function, uint32_t microseconds);
+
+// While this is on, no command finishes.
+L0GUARD_EXPORT void l0guard_mock_hold_work(int hold);
+
+// Slows the next few releases of any kind: long enough for another thread to win a race on a busy machine,
+// and few enough that a tracer with thousands of handles still ends.
+L0GUARD_EXPORT void l0guard_mock_begin_race();
+
+// From now on every call answers UNINITIALIZED, and the mock loader says that it is in teardown.
+L0GUARD_EXPORT void l0guard_mock_tear_down();
+L0GUARD_EXPORT int l0guard_mock_in_teardown();
+L0GUARD_EXPORT int l0guard_mock_is_dead();
+
+// How many slow calls are under way.
+L0GUARD_EXPORT uint32_t l0guard_mock_inside();
+
+// Clears the faults, and reads the environment again.
+L0GUARD_EXPORT void l0guard_mock_reset();
+}

@@ -1,0 +1,128 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "mock/os/os.hpp"
+#include "platform/linux/inline.hpp"
+
+namespace l0guard::os {
+namespace {
+
+std::atomic<Function> on_unload;
+thread_local bool flag;
+
+__attribute__((destructor)) void destructor() {
+  if (const Function function = on_unload.load()) function();
+}
+
+Text copy(const char *bytes) {
+  Text text;
+  std::snprintf(text.bytes, sizeof text.bytes, "%s", bytes ? bytes : "");
+  return text;
+}
+
+}  // namespace
+
+const char *const kLoaderName = platform::kLoaderName;
+
+Text environment(const char *name) { return copy(std::getenv(name)); }
+
+Text library_beside(const char *stem) {
+  Dl_info info = {};
+  dladdr(reinterpret_cast<void *>(&copy), &info);
+  const char *slash = std::strrchr(info.dli_fname, '/');
+  Text path;
+  std::snprintf(path.bytes, sizeof path.bytes, "%.*slib%s.so", slash ? static_cast<int>(slash + 1 - info.dli_fname) : 0,
+                info.dli_fname, stem);
+  return path;
+}
+
+void *load(const char *path, Binding binding) {
+  return dlopen(path,
+                (binding == Binding::kNow ? RTLD_NOW : RTLD_LAZY) | (binding == Binding::kGlobal ? RTLD_GLOBAL : 0));
+}
+Text load_error() { return copy(dlerror()); }
+void unload(void *library) { dlclose(library); }
+
+void *find_loaded(const char *name) {
+  void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  if (library) dlclose(library);
+  return library;
+}
+
+void *calling_module() {
+  Dl_info info = {};
+  dladdr(reinterpret_cast<void *>(&copy), &info);
+  return find_loaded(info.dli_fname);
+}
+
+Function find_function(void *library, const char *name) { return reinterpret_cast<Function>(dlsym(library, name)); }
+
+void at_unload(void (*function)()) { on_unload.store(function); }
+
+void after_all_libraries(void (*function)()) {
+  // Unlike a handler from atexit, it belongs to no module, so no module's finalisation runs it early.
+  on_exit([](int, void *argument) { reinterpret_cast<Function>(argument)(); }, reinterpret_cast<void *>(function));
+}
+
+bool others_are_killed() { return false; }
+
+void prepare_to_append(const char *) {}
+
+void append(const char *path, const char *text, size_t size) {
+  const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  // A journal with a line missing could make a bad call pass.
+  if (file < 0 || write(file, text, size) != static_cast<ssize_t>(size)) std::perror(path);
+  if (file >= 0) close(file);
+}
+
+uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
+uintptr_t thread_key() { return platform::thread_key(); }
+void yield() { sched_yield(); }
+
+uint64_t now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  return static_cast<uint64_t>(time.tv_sec) * 1000000000U + static_cast<uint64_t>(time.tv_nsec);
+}
+
+bool thread_flag() { return flag; }
+void set_thread_flag(bool value) { flag = value; }
+
+void around_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
+
+void sleep_us(uint32_t microseconds) { usleep(microseconds); }
+
+Thread start_thread(void (*function)()) {
+  const auto run = [](void *argument) -> void * {
+    reinterpret_cast<Function>(argument)();
+    return nullptr;
+  };
+  pthread_t thread = 0;
+  if (pthread_create(&thread, nullptr, run, reinterpret_cast<void *>(function)) != 0) std::abort();
+  return thread;
+}
+
+void join(Thread thread) { pthread_join(thread, nullptr); }
+
+int in_forked_child(void (*function)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    function();
+    std::exit(0);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) return -1;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void exit_process() { _exit(0); }
+void expose_crashes() {}
+
+}  // namespace l0guard::os

@@ -1,0 +1,109 @@
+#include "tools/linker/module.hpp"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace l0guard::tools {
+namespace {
+
+// DT_GNU_HASH. A bucket's symbols are neighbours, and the last of them has an odd hash.
+struct GnuHash {
+  const uint32_t *buckets() const { return reinterpret_cast<const uint32_t *>(this + 1) + size_t{2} * filter_words; }
+
+  uint32_t end_of_bucket(uint32_t symbol) const {
+    while (!(buckets()[bucket_count + symbol - first_symbol] & 1)) ++symbol;
+    return symbol + 1;
+  }
+
+  uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+};
+
+// The kernel adds 0 to the word, which faults harmlessly if it cannot.
+bool is_writable(void *address) {
+  uint32_t unused = 0;
+  return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0L, address, FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
+}
+
+}  // namespace
+
+Elf64_Dyn *Module::entry(Elf64_Sxword tag) const {
+  for (Elf64_Dyn *each = dynamic; each && each->d_tag != DT_NULL; ++each) {
+    if (each->d_tag == tag) return each;
+  }
+  return nullptr;
+}
+
+uint64_t Module::value(Elf64_Sxword tag) const {
+  const Elf64_Dyn *found = entry(tag);
+  return found ? found->d_un.d_val : 0;
+}
+
+Range<Elf64_Sym> Module::symbols() const {
+  auto *all = table<Elf64_Sym>(DT_SYMTAB);
+  if (const auto *old_hash = table<uint32_t>(DT_HASH)) return {all, old_hash[1]};
+  const auto *hash = table<GnuHash>(DT_GNU_HASH);
+  if (!hash || !hash->bucket_count) return {};
+  const uint32_t last = *std::max_element(hash->buckets(), hash->buckets() + hash->bucket_count);
+  return {all, last ? hash->end_of_bucket(last) : 0};
+}
+
+Range<Elf64_Sym> Module::symbols_near(const char *symbol) const {
+  const auto *hash = table<GnuHash>(DT_GNU_HASH);
+  if (!hash || !hash->bucket_count) return symbols();
+  uint32_t code = 5381;
+  for (const char *letter = symbol; *letter; ++letter) code = code * 33 + static_cast<unsigned char>(*letter);
+  const uint32_t first = hash->buckets()[code % hash->bucket_count];
+  return {table<Elf64_Sym>(DT_SYMTAB) + first, first ? hash->end_of_bucket(first) - first : 0};
+}
+
+bool Module::defines(const Elf64_Sym &candidate, const char *symbol) const {
+  return candidate.st_shndx != SHN_UNDEF && std::strcmp(name_of(candidate), symbol) == 0;
+}
+
+const Elf64_Sym *Module::definition(const char *symbol) const {
+  for (const Elf64_Sym &candidate : symbols_near(symbol)) {
+    if (defines(candidate, symbol)) return &candidate;
+  }
+  return nullptr;
+}
+
+Part Module::part() const {
+  // A tracer may define zeInit too, but only the runtime's parts hand out dispatch tables.
+  if (!*name || !(definition("zeGetGlobalProcAddrTable") || definition("zesGetGlobalProcAddrTable")))
+    return Part::kNone;
+  if (definition("zelLoaderGetVersions") || definition("zeLoaderInit")) return Part::kLoader;
+  return definition("zelLoaderGetVersion") ? Part::kLayer : Part::kDriver;
+}
+
+Range<const Elf64_Phdr> Module::segments() const {
+  Dl_info info = {};
+  if (!dladdr(dynamic, &info)) return {};
+  const auto *header = static_cast<const Elf64_Ehdr *>(info.dli_fbase);
+  if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
+  return {reinterpret_cast<const Elf64_Phdr *>(static_cast<char *>(info.dli_fbase) + header->e_phoff), header->e_phnum};
+}
+
+Writable::Writable(const Module &module, void *address, size_t size) : writable_(is_writable(address)) {
+  if (writable_) return;
+  const auto begin = reinterpret_cast<uintptr_t>(address);
+  const uintptr_t page = begin & ~(static_cast<uintptr_t>(getpagesize()) - 1);
+  for (const Elf64_Phdr &segment : module.segments()) {
+    if (segment.p_type != PT_LOAD || begin - module.base - segment.p_vaddr >= segment.p_memsz) continue;
+    protection_ = PROT_READ | (segment.p_flags & PF_X ? PROT_EXEC : 0);
+    size_ = begin + size - page;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): where code shares the page, it may be running
+    writable_ = mprotect(reinterpret_cast<void *>(page), size_, protection_ | PROT_WRITE) == 0;
+    if (writable_) pages_ = reinterpret_cast<void *>(page);
+  }
+}
+
+Writable::~Writable() {
+  if (pages_) mprotect(pages_, size_, protection_);
+}
+
+}  // namespace l0guard::tools

@@ -1,0 +1,18 @@
+// What the mock says of one call, to its journal and to `check`.
+#pragma once
+
+#include <cstdint>
+
+namespace l0guard::ze {
+
+struct Record {
+  const char *function = "-";
+  const char *effect = "use";  // or create, destroy, ask (about the loader itself), note, application
+  const char *kind = "-";
+  const char *verdict = "ok";
+  uintptr_t handle = 0;
+  uintptr_t value = 0;  // the size, policy, switch or last word of an IPC handle that a release was given
+  uint32_t result = 0;
+};
+
+}  // namespace l0guard::ze
