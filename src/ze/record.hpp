@@ -13,6 +13,10 @@ struct Record {
   uintptr_t handle = 0;
   uintptr_t value = 0;  // the size, policy, switch or last word of an IPC handle that a release was given
   uint32_t result = 0;
+  // The other end of a wrong order: for parent-destroyed the ancestor that was destroyed, and for has-children a child
+  // that is still alive.
+  uintptr_t other = 0;
+  const char *detail = nullptr;  // of a gap that is less than the whole function: the struct or feature, in one word
 };
 
 }  // namespace l0guard::ze

@@ -59,8 +59,9 @@ struct Call : Arguments {
     record.verdict = verdict;
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   }
-  // A gap in the mock.
-  Result unsupported() {
+  // A gap in the mock: the whole function, or the feature that `detail` names in one word that outlives the call.
+  Result unsupported(const char *detail = nullptr) {
+    record.detail = detail;
     record.verdict = "unsupported";
     return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   }

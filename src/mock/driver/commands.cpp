@@ -1,16 +1,12 @@
 // Appending commands to lists, and executing lists.
+#include "mock/driver/commands.hpp"
+
 #include "mock/driver/work.hpp"
 
 namespace l0guard::mock {
 namespace {
 
 using Action = Command::Action;
-
-Command command_to(Action action) {
-  Command command;
-  command.action = action;
-  return command;
-}
 
 // Adds the call's own events: those of its last three arguments, if they are a signal and a list to wait for.
 void add_events(const Call &call, Command *waiting, Command *signalling) {
@@ -44,44 +40,12 @@ bool add(const Call &call, const Command &command) {
   return true;
 }
 
-Result append(Call &call, Command command) {
-  add_events(call, &command, &command);
-  return add(call, command) ? finish_call(call) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
-}
-
-// False if the bytes run past the end of their allocation. Any other address is the host's.
-bool use_memory(Command &command, const Region &region) {
-  Allocation *memory = find_memory(region.start);
-  if (!memory) return true;
-  const Word room = memory->handle + memory->size - region.start;
-  command.uses.add(memory);
-  const Word span =
-      (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
-  return span <= room;
-}
-
-Result append_transfer(Call &call, Command command) {
-  const bool copies = command.action == Action::kCopy;
-  if (!command.to.start || (copies && !command.from.start)) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-  if (!use_memory(command, command.to) || (copies && !use_memory(command, command.from))) {
-    return ZE_RESULT_ERROR_INVALID_SIZE;
-  }
-  return append(call, command);
-}
-
 Region region_at(const Call &call, size_t index) {
   using namespace ze_copy_region_t;
   const View box = call.view(index + 1);
   const Word pitch = call[index + 2];
   const Word slice_pitch = box[depth] ? call[index + 3] : 0;
   return {call[index] + box[originX] + box[originY] * pitch + box[originZ] * slice_pitch, pitch, slice_pitch};
-}
-
-void use_kernel(Command &command, Kernel &kernel) {
-  command.uses.add(&kernel);
-  for (const Kernel::Pointer &pointer : kernel.pointers) {
-    if (Allocation *memory = find_memory(pointer.address)) command.uses.add(memory);
-  }
 }
 
 // What a command was recorded with must still be there when it runs.
@@ -120,6 +84,36 @@ Result execute(Call &call, const Command &first, const Command &last) {
 }
 
 }  // namespace
+
+Command command_to(Action action) {
+  Command command;
+  command.action = action;
+  return command;
+}
+
+Result append(Call &call, Command command) {
+  add_events(call, &command, &command);
+  return add(call, command) ? finish_call(call) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+bool use_memory(Command &command, const Region &region) {
+  Allocation *memory = find_memory(region.start);
+  if (!memory) return true;
+  const Word room = memory->handle + memory->size - region.start;
+  command.uses.add(memory);
+  const Word span =
+      (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
+  return span <= room;
+}
+
+Result append_transfer(Call &call, Command command) {
+  const bool copies = command.action == Action::kCopy;
+  if (!command.to.start || (copies && !command.from.start)) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  if (!use_memory(command, command.to) || (copies && !use_memory(command, command.from))) {
+    return ZE_RESULT_ERROR_INVALID_SIZE;
+  }
+  return append(call, command);
+}
 
 BEHAVIOUR(k_zeCommandQueueExecuteCommandLists) {
   Command last;
@@ -224,20 +218,6 @@ BEHAVIOUR(k_zeCommandListAppendQueryKernelTimestamps) {
   Command last;
   add_events(call, call[1] ? nullptr : &last, &last);
   return add(call, last) ? finish_call(call) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
-}
-
-BEHAVIOUR(k_zeCommandListAppendLaunchKernel, k_zeCommandListAppendLaunchKernelWithParameters,
-          k_zeCommandListAppendLaunchKernelWithArguments, k_zeCommandListAppendLaunchCooperativeKernel,
-          k_zeCommandListAppendLaunchKernelIndirect) {
-  Command command = command_to(Action::kLaunch);
-  use_kernel(command, *call.object<Kernel>(1));
-  return append(call, command);
-}
-
-BEHAVIOUR(k_zeCommandListAppendLaunchMultipleKernelsIndirect) {
-  Command command = command_to(Action::kLaunch);
-  for (Word n = 0; n < call[1]; ++n) use_kernel(command, *static_cast<Kernel *>(find(as<Word>(call[2])[n])));
-  return append(call, command);
 }
 
 BEHAVIOUR(k_zeCommandListAppendHostFunction) {

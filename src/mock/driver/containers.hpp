@@ -105,6 +105,12 @@ class Tree {
     return node ? node->value : nullptr;
   }
 
+  // The value with the least key of those that pass the test, or null.
+  template <class Test>
+  T *first(Test test) const {
+    return first_in(root_, test);
+  }
+
   // The key must be new.
   void insert(uint64_t key, T *value) {
     Node **link = &root_;
@@ -144,6 +150,13 @@ class Tree {
   static uint64_t priority(uint64_t key) {
     key *= 0x9e3779b97f4a7c15;
     return (key ^ key >> 29) * 0xbf58476d1ce4e5b9;
+  }
+
+  template <class Test>
+  static T *first_in(const Node *node, Test &test) {  // NOLINT(misc-no-recursion): the depth is logarithmic
+    if (!node) return nullptr;
+    if (T *below = first_in(node->child[0], test)) return below;
+    return test(*node->value) ? node->value : first_in(node->child[1], test);
   }
 
   Node **link_to(uint64_t key) {

@@ -20,6 +20,12 @@ void publish(const Record &record);
 // The variable as a number, or `otherwise` if it is not set. Any other value is reported on stderr.
 uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint32_t most);
 
+// messages.cpp
+
+// Writes "l0guard mock: " and the text, formatted as by printf, as a line on stderr, unless this process has already
+// said something of this kind. True if it did. It takes the driver's lock.
+bool say_once(const char *kind, const char *format, ...);
+
 // releases.cpp
 
 // Fills in the record of a function in the table of kinds, without carrying it out.

@@ -22,13 +22,19 @@ const char *verdict_on_unknown(Word handle) {
   return given || freed.find(handle) ? "already-destroyed" : "stale";
 }
 
-const char *verdict_on(const Object &object, Type type) {
+const Object *destroyed_ancestor(const Object &object) {
+  const Object *above = object.parent;
+  while (above && !above->destroyed) above = above->parent;
+  return above;
+}
+
+const char *verdict_on(const Object &object, Type type, Record &record) {
   if (object.type != type) return "wrong-kind";
   if (object.kind != kPermanent && object.process != os::process_id()) return "inherited";
-  for (const Object *above = object.parent; above; above = above->parent) {
-    if (above->destroyed) return "parent-destroyed";
-  }
-  return nullptr;
+  const Object *gone = destroyed_ancestor(object);
+  if (!gone) return nullptr;
+  record.other = gone->handle;
+  return "parent-destroyed";
 }
 
 }  // namespace
@@ -45,7 +51,7 @@ Allocation *find_memory(Word address) {
 
 Object *judge(Word handle, Type type, Record &record) {
   Object *object = find(handle);
-  const char *verdict = object ? verdict_on(*object, type) : verdict_on_unknown(handle);
+  const char *verdict = object ? verdict_on(*object, type, record) : verdict_on_unknown(handle);
   if (!verdict) return object;
   record.verdict = verdict;
   record.handle = handle;
@@ -113,6 +119,10 @@ void retire(Object &object) {
   if (object.parent) --object.parent->children;
   objects.erase(object.handle);
   if (!(object.handle & kHandleBit)) freed.insert(object.handle, &kStep);
+}
+
+const Object *child_of(const Object &parent) {
+  return objects.first([&](const Object &object) { return object.parent == &parent; });
 }
 
 const char *kind_name(const Object &object) {

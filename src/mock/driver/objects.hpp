@@ -27,6 +27,9 @@ void enrol(Object &object, l0guard_kind_t kind, Object *parent);
 // Ends its handle. It is freed when nothing refers to it.
 void retire(Object &object);
 
+// One of its live children, or null. It searches all objects, so it is for reporting a fault.
+const Object *child_of(const Object &parent);
+
 // The word for it in the journal.
 const char *kind_name(const Object &object);
 

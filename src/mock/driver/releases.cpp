@@ -38,7 +38,10 @@ Result release(Call &call) {
   if (family(object->kind) != family(kind)) return call.refuse("wrong-kind");
   if (object->enabled) return call.refuse("still-enabled");
   // An application may destroy its context under a tracer's pools. Using them afterwards is the fault.
-  if (object->children && kind != L0GUARD_KIND_CONTEXT) return call.refuse("has-children");
+  if (object->children && kind != L0GUARD_KIND_CONTEXT) {
+    call.record.other = child_of(*object)->handle;
+    return call.refuse("has-children");
+  }
 
   const Word policy = kind == L0GUARD_KIND_MEMORY_EXT ? call.record.value : 0;
   if (policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) {
