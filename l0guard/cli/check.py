@@ -7,7 +7,7 @@ import math
 
 from ..testing import SCENES
 from . import check_command, check_tracer
-from .options import add_rig_options
+from .options import add_mock_options, add_rig_options, mock_variables
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -29,6 +29,7 @@ def _seconds(text: str) -> float:
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] (-- COMMAND | LIBRARY --start FUNCTION --stop FUNCTION | --preload LIBRARY)"
     add_rig_options(parser)
+    add_mock_options(parser)
     add = parser.add_argument
     add("--env", action="append", type=_variable, default=[], metavar="NAME=VALUE", help="set a variable; repeatable")
     add("--accept", metavar="FILE", help="pass the findings that this file lists")
@@ -48,4 +49,5 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    options.env = [*mock_variables(options).items(), *options.env]
     return check_tracer.run(options) if options.command is None else check_command.run(options)

@@ -9,11 +9,12 @@ import sys
 
 from ..testing.commands import command_environment
 from .launch import add_command, become, command_of
-from .options import add_loader_option, chosen_rig
+from .options import add_loader_option, add_mock_options, chosen_rig, mock_variables
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_loader_option(parser, "mock")
+    add_mock_options(parser)
     parser.add_argument("--devices", type=int, metavar="COUNT", help="how many GPUs there are (default: 1)")
     parser.add_argument("--journal", metavar="FILE", help="append a line to this file for each call")
     parser.set_defaults(driver="mock")
@@ -22,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     command, rig = command_of(options), chosen_rig(options)
-    environment = command_environment(rig, os.environ, options.devices)
+    environment = command_environment(rig, {**os.environ, **mock_variables(options)}, options.devices)
     if options.journal:
         with open(options.journal, "a"):
             environment["L0GUARD_MOCK_JOURNAL"] = os.path.abspath(options.journal)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .._files import WINDOWS
 from ..testing import Rig
+from ..testing.commands import KERNELS, kernel_variables
 from ..testing.rigs import intel_rig, rig_for
 
 
@@ -24,6 +25,23 @@ def add_rig_options(parser: argparse.ArgumentParser) -> None:
 
 def add_loader_option(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--loader", metavar="{mock,system,PATH}", help=f"the loader (default: {default})")
+
+
+def add_mock_options(parser: argparse.ArgumentParser) -> None:
+    """How the mock driver behaves, for `mock` and `check`."""
+    parser.add_argument(
+        "--kernels",
+        choices=KERNELS,
+        help="run kernels on the CPU, or skip them (default: run, if a CPU runtime is found)",
+    )
+
+
+def mock_variables(options: argparse.Namespace) -> dict[str, str]:
+    """What tells the mock driver of those options."""
+    variables = kernel_variables(options.kernels)
+    if variables and options.driver != "mock":
+        options.parser.error("the options of the mock driver have no effect on Intel's")
+    return variables
 
 
 def chosen_rig(options: argparse.Namespace) -> Rig:

@@ -15,6 +15,7 @@ from .linker import preload, redirect
 from .rigs import Rig, rig_for
 
 MAX_DEVICES = 64
+KERNELS = ("run", "skip")
 
 
 def lead_to(rig: Rig, environment: dict[str, str]) -> None:
@@ -27,6 +28,15 @@ def lead_to(rig: Rig, environment: dict[str, str]) -> None:
         return
     for library in (rig.loader, *rig.loader.parent.glob("libze_*_layer.so.1")):
         redirect(environment, "libze_loader" if library == rig.loader else library.name.partition(".")[0], library)
+
+
+def kernel_variables(kernels: str | None) -> dict[str, str]:
+    """What has the mock driver run kernels or skip them. With None, it runs them if it finds a CPU runtime."""
+    if kernels is not None and kernels not in KERNELS:
+        raise ValueError(f"kernels must be 'run' or 'skip', not {kernels!r}")
+    if kernels == "run" and _files.WINDOWS:
+        raise ValueError("the mock runs kernels only on Linux")
+    return {"L0GUARD_MOCK_KERNELS": kernels} if kernels else {}
 
 
 def command_environment(rig: Rig, base: Mapping[str, str], devices: int | None = None) -> dict[str, str]:
@@ -48,21 +58,24 @@ class Commands:
         self.rig = rig or rig_for("mock")
         self._journal = Path(journal).absolute()
 
-    def environment(self, env: Mapping[str, str] | None = None, *, devices: int | None = None) -> dict[str, str]:
+    def environment(
+        self, env: Mapping[str, str] | None = None, *, devices: int | None = None, kernels: str | None = None
+    ) -> dict[str, str]:
         """For `subprocess.Popen` and the like: `env`, by default this process's, with the rig added."""
         base = {**(os.environ if env is None else env), "L0GUARD_MOCK_JOURNAL": str(self._journal)}
-        return command_environment(self.rig, base, devices)
+        return command_environment(self.rig, {**base, **kernel_variables(kernels)}, devices)
 
     def run(
         self,
         command: Sequence[str | os.PathLike[str]],
         *,
         devices: int | None = None,
+        kernels: str | None = None,
         env: Mapping[str, str] | None = None,
         **options: Any,
     ) -> subprocess.CompletedProcess[Any]:
         """`subprocess.run` on the rig, with that function's options."""
-        return subprocess.run(command, env=self.environment(env, devices=devices), **options)
+        return subprocess.run(command, env=self.environment(env, devices=devices, kernels=kernels), **options)
 
     @property
     def journal(self) -> Journal:
