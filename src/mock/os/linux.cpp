@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,18 @@ Text copy(const char *bytes) {
   return text;
 }
 
+// It does not read the handle, which is the address of a link map.
+bool is_loaded(void *library) {
+  // The walk is in a callback for the lock that dl_iterate_phdr holds.
+  const auto look = [](dl_phdr_info *, size_t, void *wanted) {
+    for (const link_map *module = _r_debug.r_map; module; module = module->l_next) {
+      if (module == wanted) return 1;
+    }
+    return -1;
+  };
+  return dl_iterate_phdr(look, library) == 1;
+}
+
 }  // namespace
 
 const char *const kLoaderName = platform::kLoaderName;
@@ -52,8 +65,10 @@ void unload(void *library) { dlclose(library); }
 
 void *find_loaded(const char *name) {
   void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-  if (library) dlclose(library);
-  return library;
+  if (!library) return nullptr;
+  dlclose(library);
+  // That may have been the last reference: glibc leaves a library that is closed during exit for the next dlclose.
+  return is_loaded(library) ? library : nullptr;
 }
 
 void *calling_module() {

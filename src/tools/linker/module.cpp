@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 namespace l0guard::tools {
@@ -27,6 +28,27 @@ struct GnuHash {
 bool is_writable(void *address) {
   uint32_t unused = 0;
   return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0L, address, FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
+}
+
+constexpr uintptr_t kMaxPagesBack = 1 << 18;
+
+// The kernel compares the word with 0, which faults harmlessly if it cannot.
+bool is_readable(const void *address) {
+  uint32_t unused = 0;
+  return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &unused, 0) >= 0 || errno != EFAULT;
+}
+
+// None, unless the module's ELF header is on this page.
+Range<const Elf64_Phdr> segments_at(uintptr_t page, const Module &module) {
+  const auto *header = reinterpret_cast<const Elf64_Ehdr *>(page);
+  if (!is_readable(header) || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
+  const Range<const Elf64_Phdr> all = {reinterpret_cast<const Elf64_Phdr *>(page + header->e_phoff), header->e_phnum};
+  if (!all.size || !is_readable(all.begin()) || !is_readable(&(all.end() - 1)->p_align)) return {};
+  for (const Elf64_Phdr &segment : all) {
+    if (segment.p_type == PT_DYNAMIC && module.base + segment.p_vaddr == reinterpret_cast<uintptr_t>(module.dynamic))
+      return all;
+  }
+  return {};
 }
 
 }  // namespace
@@ -80,12 +102,19 @@ Part Module::part() const {
   return definition("zelLoaderGetVersion") ? Part::kLayer : Part::kDriver;
 }
 
+// Not by dladdr, which crashes an auditor of glibc 2.31 as the program starts.
 Range<const Elf64_Phdr> Module::segments() const {
-  Dl_info info = {};
-  if (!dladdr(dynamic, &info)) return {};
-  const auto *header = static_cast<const Elf64_Ehdr *>(info.dli_fbase);
-  if (std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return {};
-  return {reinterpret_cast<const Elf64_Phdr *>(static_cast<char *>(info.dli_fbase) + header->e_phoff), header->e_phnum};
+  if (!dynamic) return {};
+  Range<const Elf64_Phdr> found = base ? segments_at(base, *this) : Range<const Elf64_Phdr>{};
+  // Only a module that was linked for some address begins elsewhere. Its symbols mostly follow the header closely.
+  const auto page_size = static_cast<uintptr_t>(getpagesize());
+  const auto inside =
+      std::min(reinterpret_cast<uintptr_t>(dynamic), reinterpret_cast<uintptr_t>(table<char>(DT_SYMTAB)));
+  for (uintptr_t page = inside & ~(page_size - 1), left = kMaxPagesBack; !found.size && page && left; --left) {
+    found = segments_at(page, *this);
+    page -= page_size;
+  }
+  return found;
 }
 
 Writable::Writable(const Module &module, void *address, size_t size) : writable_(is_writable(address)) {

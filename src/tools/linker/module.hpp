@@ -1,4 +1,4 @@
-// A loaded ELF module, read from memory. It need not be relocated yet, and nothing here takes a lock unless it says so.
+// A loaded ELF module, read from memory. It need not be relocated yet, and nothing here takes a lock or calls libdl.
 #pragma once
 
 #include <dlfcn.h>
@@ -44,7 +44,7 @@ struct Module {
 
   Part part() const;
 
-  // It takes the dynamic linker's lock, and so waits for a `dlopen` on another thread.
+  // None if its program headers are not mapped.
   Range<const Elf64_Phdr> segments() const;
 
   uintptr_t base;
@@ -52,8 +52,8 @@ struct Module {
   const char *name;  // empty for the program
 };
 
-// Makes some of a module's bytes writable for a scope, and leaves them as it found them. It takes the dynamic linker's
-// lock. The bytes must lie in one segment.
+// Makes some of a module's bytes writable for a scope, and leaves them as it found them. The bytes must lie in one
+// segment.
 class Writable {
  public:
   Writable(const Module &module, void *address, size_t size);
