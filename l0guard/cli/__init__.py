@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
 from ..testing import MissingTier
-from . import check, demo, doctor, flags, merge, mock, protect
+from . import check, demo, doctor, flags, merge, mock, protect, start
 
 
 class _Parser(argparse.ArgumentParser):
@@ -17,7 +18,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\n")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _run(words: list[str]) -> int:
     parser = _Parser(prog="l0guard", description="A shutdown guard for Level Zero tracers.")
     parser.add_argument("--version", action="version", version=f"l0guard {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -28,7 +29,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_options(command)
 
     # What follows "--" is a user's command, of which argparse must see nothing.
-    words = list(sys.argv[1:] if arguments is None else arguments)
     end = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:end])
     options.command = words[end + 1 :] if end < len(words) else None
@@ -37,5 +37,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (MissingTier, OSError, ValueError) as error:
         print(f"l0guard: {error}", file=sys.stderr)
         return 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    owns_process = arguments is None and sys.platform != "win32"
+    try:
+        if owns_process:
+            start.recover()
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
+        if owns_process:
+            # A shell goes on with its script after Ctrl-C, unless the signal is what ended us.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            sys.stdout.flush()
+            signal.raise_signal(signal.SIGINT)
         return 130

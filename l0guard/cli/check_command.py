@@ -19,9 +19,10 @@ from ..testing.commands import command_environment
 from ..testing.linker import audit
 from ..testing.programs import why_out_of_reach
 from ..testing.rigs import without_rigs
-from .launch import required, supervise
+from .launch import required
 from .options import chosen_rig
 from .report import Report, conclude
+from .supervisor import Outcome, supervise
 
 _FOR_TRACERS = ("library", "start", "stop", "void_start", "preload", "scene", "allow_leaks", "under")
 _MAX_LEAKS_SHOWN = 10
@@ -57,12 +58,13 @@ def _why_no_verdict(code: int | None, seen: records.Records, out_of_reach: str |
     return None
 
 
-def _judge(options: argparse.Namespace, command: Sequence[str], rig: Rig, accepted: Accepted) -> Report:
+def _judge(options: argparse.Namespace, command: Sequence[str], rig: Rig, accepted: Accepted) -> tuple[Report, Outcome]:
     with tempfile.TemporaryDirectory(prefix="l0guard-") as name:
         folder = Path(name).absolute()
         records.create(folder / "report")
         environment = _environment(options, rig, folder)
-        code = supervise(command, environment, sys.stderr if options.json else None, options.timeout)
+        outcome = supervise(command, environment, sys.stderr if options.json else None, options.timeout)
+        code = outcome.code
         seen = records.read(folder / "report")
     findings, leaks = gather(seen.records)
     for each in (*findings, *leaks):
@@ -87,7 +89,7 @@ def _judge(options: argparse.Namespace, command: Sequence[str], rig: Rig, accept
         "gaps": gaps,
         "notes": [note for applies, note in notes if applies],
         "unmatched": accepted.unmatched(),
-    }
+    }, outcome
 
 
 def _counted(count: int, noun: str) -> str:
@@ -122,5 +124,8 @@ def run(options: argparse.Namespace) -> int:
         options.parser.error("give a tracer and its options, or a command after --, but not both")
     command = required(options, options.command)
     accepted = Accepted(options.accept)
-    report = _judge(options, command, chosen_rig(options), accepted)
-    return conclude(options, report, map(entry_for, report["findings"]), _explain)
+    report, outcome = _judge(options, command, chosen_rig(options), accepted)
+    status = conclude(options, report, map(entry_for, report["findings"]), _explain)
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    return status

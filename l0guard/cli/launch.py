@@ -1,15 +1,17 @@
-"""Running a user's command."""
+"""Running a user's command, as `env` would."""
 
 from __future__ import annotations
 
 import argparse
+import ctypes
+import errno
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TextIO
+
+from . import start
 
 
 def add_command(parser: argparse.ArgumentParser) -> None:
@@ -24,67 +26,40 @@ def command_of(options: argparse.Namespace) -> list[str]:
 
 def required(options: argparse.Namespace, command: list[str] | None) -> list[str]:
     parser: argparse.ArgumentParser = options.parser
-    if not command or not command[0]:
+    if not command:
         parser.error("there is no command to run; give it after --")
     return command
 
 
-def cannot_run(command: Sequence[str], error: OSError) -> str:
-    return f"cannot run {command[0]!r}: {error.strerror}"
+def cannot_run(command: Sequence[str], number: int) -> str:
+    return f"cannot run {command[0]!r}: {os.strerror(number)}"
+
+
+def execute(command: Sequence[str], environment: Mapping[str, str]) -> int:
+    """Replaces this process, with the signals that it was started with, or returns the errno. Linux only."""
+    signals, variables = start.recover(), dict(environment)
+    os.environ.clear()
+    os.environ.update(variables)
+    words = (ctypes.c_char_p * (len(command) + 1))(*map(os.fsencode, command))
+    # Unlike Python's, the C library's gives a script with no #! line to the shell.
+    execvp = ctypes.CDLL(None, use_errno=True).execvp
+    signals.restore()
+    execvp(words[0], words)
+    return ctypes.get_errno()
 
 
 def become(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Runs the command in place of this process, so that it gets the signals and its ending is the caller's to see."""
+    """Runs the command in place of this process, so that it gets the signals and its ending is the caller's to see.
+    Returns 127 if there is no such command, and 126 if it cannot be run."""
     sys.stdout.flush()
-    try:
-        if sys.platform == "win32":
-            signal.signal(signal.SIGINT, lambda *_: None)  # the console sends it to the command too
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, lambda *_: None)  # the console sends it to the command too
+        try:
             code = subprocess.call(command, env=environment)
             return code - (1 << 32) if code >= 1 << 31 else code
-        # Python ignores these two, and a command would inherit that.
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(number, signal.SIG_DFL)
-        os.execvpe(command[0], list(command), environment)
-    except OSError as error:
-        raise ValueError(cannot_run(command, error)) from error
-
-
-def supervise(
-    command: Sequence[str], environment: Mapping[str, str], stdout: TextIO | None, timeout: float | None
-) -> int | None:
-    """Runs the command with this process's descriptors, and outlasts it. Returns its exit code, or minus its signal, or
-    None if it was killed for taking too long. Linux only."""
-    # They are held back until they can be passed on. Handlers cannot come first: the command would not inherit
-    # those that are ignored.
-    numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
-    unblock = partial(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, numbers))
-    try:
-        child = subprocess.Popen(command, env=environment, stdout=stdout, close_fds=False, preexec_fn=unblock)
-    except OSError as error:
-        unblock()
-        raise ValueError(cannot_run(command, error)) from error
-
-    def pass_on(number: int, _: object) -> None:
-        # A terminal has sent these two to the command as well.
-        if number not in (signal.SIGINT, signal.SIGQUIT) or not _in_foreground():
-            child.send_signal(number)
-
-    before = {number: signal.signal(number, pass_on) for number in numbers}
-    unblock()
-    try:
-        return child.wait(timeout)
-    except subprocess.TimeoutExpired:
-        child.kill()
-        child.wait()
-        return None
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def _in_foreground() -> bool:
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
+        except OSError as error:
+            number = error.errno or errno.ENOEXEC
+    else:
+        number = execute(command, environment)
+    print(f"l0guard: {cannot_run(command, number)}", file=sys.stderr)
+    return 127 if number == errno.ENOENT else 126

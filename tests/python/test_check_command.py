@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from builds import SANITIZER_OPTIONS, can_sanitize
-from support import ROOT, cli, linux_only, run_script, run_tool, windows_only
+from support import ROOT, cli, linux_only, run_tool, windows_only
 
 from l0guard._files import TOOLS, library
 from l0guard.sanitizer import records
@@ -236,23 +236,6 @@ sys.exit(int(sys.argv[1]))
     assert (code, report["gaps"]) == (0, [gap])
     code, report, _ = check("--", sys.executable, "-c", script, 1)
     assert (code, gap in report["error"]) == (2, True)
-
-
-@linux_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_that_comes_as_the_command_starts_reaches_it(number):
-    script = f"""
-        import os, signal, subprocess
-        from l0guard.cli.launch import supervise
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        class Popen(subprocess.Popen):
-            def __init__(self, *arguments, **options):
-                super().__init__(*arguments, **options)
-                os.kill(os.getpid(), {number})
-        subprocess.Popen = Popen
-        print(supervise(["sleep", "10"], os.environ, None, None))
-    """
-    assert run_script(script, prelude="").ending[:3] == (0, f"{-number}\n", "")
 
 
 @linux_only

@@ -93,8 +93,6 @@ def test_static_tls_is_as_large_as_the_program_needs_and_no_larger(need, tmp_pat
     [
         ([], "no command"),
         (["--"], "no command"),
-        (["--", "no-such-program"], "cannot run 'no-such-program'"),
-        (["--", ROOT / "LICENSE"], "cannot run"),
         (["--loader", "missing", "--", "true"], "no loader at missing"),
         (["--loader", ROOT / "LICENSE", "--", "true"], "not a loader"),
         pytest.param(["--loader", LIB / "libl0guard.so", "--", "true"], "does not define zeInit", marks=linux_only),

@@ -138,7 +138,7 @@ def test_it_says_that_the_system_refuses(late, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "no command"), (["--", "no-such-program"], "cannot run"), (["--library", "--", "true"], "takes no command")],
+    [([], "no command"), (["--library", "--", "true"], "takes no command")],
 )
 def test_bad_input_gets_one_line(arguments, message):
     ending = cli("protect", *arguments)
