@@ -1,0 +1,66 @@
+"""A slice of sweep.py, and the scripts that it has found wrong."""
+
+import shutil
+import sys
+
+import pytest
+
+if sys.platform == "win32":
+    pytest.skip("only for Linux", allow_module_level=True)
+
+from judges import JUDGES, judge_report
+from programs import Fault, Programs, Run
+from scripts import shrink
+from sweep import BUILD, sweep
+
+SEEDS = {"protect": range(300)}
+
+
+@pytest.fixture(scope="module")
+def programs(need):
+    need(shutil.which("cc"), "there is no C compiler")
+    return Programs(BUILD)
+
+
+@pytest.mark.parametrize("tool", SEEDS)
+def test_a_slice_of_the_sweep(programs, tool):
+    assert tool in JUDGES
+    assert not sweep(programs, [tool], SEEDS[tool], shown=1)
+
+
+@pytest.mark.parametrize(
+    ("script", "faults"),
+    [
+        ("main{init make atexit{destroy}}", []),
+        ("main{atexit{destroy} init make}", [Fault("late", "h", False, True)]),
+        ("link:a destructor:a{call} main{in:a{init}}", [Fault("late", "a", False, True)]),
+        ("main{init drop call}", [Fault("unmapped", "h", False, False)]),
+        ("main{init make drop init destroy}", [Fault("stale", "h", False, False)]),
+        ("main{init make fork{destroy _exit:0}}", [Fault("inherited", "h", True, False)]),
+        ("main{open:c in:c{init stick}}", [Fault("during", "c", False, True)]),
+        ("link:d main{atexit{in:d{throw}}}", [Fault("crash", "hd", False, True)]),
+        ("link:b destructor:b{hang} main{thread{exit:7}}", [Fault("hang", "b", False, True)]),
+        ("main{open:b in:b{on_exit{print}} close:b}", [Fault("dangling", "b", False, True)]),
+    ],
+)
+def test_the_truth(programs, script, faults):
+    assert programs.run(script).faults == faults
+
+
+def test_the_judge_knows_a_wrong_report():
+    late = Run(0, "", "", ["0 running h served", "0 exiting ha !late"])
+    clean = Run(0, "", "", late.transcript[:1])
+
+    def judge(truth, *culprits):
+        findings = [{"what": "after-death", "culprit": f"/x/libmodule_{each}.so"} for each in culprits]
+        return judge_report(truth, {"findings": findings, "safe": not findings, "error": None}, truth)
+
+    assert (judge(late, "a"), judge(clean)) == (None, None)
+    assert judge(late) == "false pass: late by a"
+    assert judge(late, "a", "b") == "wrong blame: after-death by b"
+    assert judge(clean, "a") == "false finding: after-death by a"
+
+
+def test_shrinking():
+    script = "link:a destructor:a{print} main{init thread{call atexit{make segv} print} exit:0}"
+    assert shrink(script, lambda each: "segv" in each and "init" in each) == "main{init segv}"
