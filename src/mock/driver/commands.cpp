@@ -25,8 +25,7 @@ void add_events(const Call &call, Command *waiting, Command *signalling) {
 Result finish_call(Call &call) {
   const Queue &queue = *call.object<Queue>(0);
   if (queue.mode != ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS) return ZE_RESULT_SUCCESS;
-  const Point end = {queue.progress, queue.progress->submitted};
-  return await(call, UINT64_MAX, [&] { return end.is_reached(); });
+  return await_queue(call, UINT64_MAX, queue);
 }
 
 bool add(const Call &call, const Command &command) {

@@ -193,7 +193,10 @@ uintptr_t l0guard_mock_call(Arguments arguments, const char *name) {
 }
 
 void l0guard_mock_journal(const Record *record) { publish(*record); }
-void l0guard_mock_observe(void (*wanted)(const Record *)) { observer.store(wanted); }
+void l0guard_mock_observe(void (*wanted)(const Record *)) {
+  observer.store(wanted);
+  report_missing_waits(true);
+}
 
 uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent_handle) {
   Record record = {"l0guard_mock_create"};
@@ -254,6 +257,7 @@ void l0guard_mock_reset() {
   read_faults("L0GUARD_MOCK_SLOW", l0guard_mock_slow);
   read_faults("L0GUARD_MOCK_FAIL",
               [](const char *function, Result result) { return l0guard_mock_fail(function, result, UINT32_MAX); });
+  report_missing_waits(observer.load() || setting("L0GUARD_MOCK_MISSING_WAITS", 0, 0, 1));
   set_work_time(uint64_t{1000} * setting("L0GUARD_MOCK_WORK_US", 0, 0, UINT32_MAX));
   l0guard_mock_hold_work(0);
 }

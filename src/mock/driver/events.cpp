@@ -46,28 +46,29 @@ BEHAVIOUR(k_zeEventCounterBasedCreate) {
 BEHAVIOUR(k_zeEventHostSignal, k_zeEventHostReset, k_zeFenceReset, k_zetMetricQueryReset) {
   Event &event = event_of(call);
   if (event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  if (!event.signalled) event.signallers = {};
   event.signalled = call.id == k_zeEventHostSignal;
   if (event.signalled) event.began = event.ended = os::now();
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeEventQueryStatus, k_zeFenceQueryStatus) {
-  return event_of(call).is_signalled() ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+  return is_seen_signalled(event_of(call)) ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
 }
 
 BEHAVIOUR(k_zeEventHostSynchronize, k_zeFenceHostSynchronize) {
   const Ref<Event> event = &event_of(call);
-  return await(call, call[1], [&] { return event->is_signalled(); });
+  return await(call, call[1], [&] { return is_seen_signalled(*event); });
 }
 
 BEHAVIOUR(k_zeEventQueryKernelTimestamp) {
-  if (!event_of(call).is_signalled()) return ZE_RESULT_NOT_READY;
+  if (!is_seen_signalled(event_of(call))) return ZE_RESULT_NOT_READY;
   put_times(event_of(call), call[1]);
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeEventQueryTimestampsExp) {
-  if (!event_of(call).is_signalled()) return ZE_RESULT_NOT_READY;
+  if (!is_seen_signalled(event_of(call))) return ZE_RESULT_NOT_READY;
   return call.give_list(2, 1, ze_kernel_timestamp_result_t::kSize,
                         [&](uint32_t, View times) { put_times(event_of(call), times.address()); });
 }
@@ -75,7 +76,7 @@ BEHAVIOUR(k_zeEventQueryTimestampsExp) {
 BEHAVIOUR(k_zeEventQueryKernelTimestampsExt) {
   using namespace ze_event_query_kernel_timestamps_results_ext_properties_t;
   const Event &event = event_of(call);
-  if (!event.is_signalled()) return ZE_RESULT_NOT_READY;
+  if (!is_seen_signalled(event)) return ZE_RESULT_NOT_READY;
   return call.give_list(2, 1, 0, [&](uint32_t, View results) {
     if (results[pKernelTimestampsBuffer]) put_times(event, results[pKernelTimestampsBuffer]);
     const uint64_t on_host[] = {event.began, event.ended, event.began, event.ended};
@@ -88,6 +89,8 @@ BEHAVIOUR(k_zeEventCounterBasedGetDeviceAddress) {
   Event &event = event_of(call);
   if (!event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   if (!event.point.progress) event.point.progress = new Progress;
+  event.point.progress->polled = true;
+  mark_waited(Point{event.point.progress, event.point.progress->finished});
   call.give(1, event.point.number);
   return call.give(2, &event.point.progress->finished);
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "mock/driver/driver.hpp"
-#include "mock/os/os.hpp"
+#include "mock/driver/work.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -103,7 +103,7 @@ BEHAVIOUR(k_zetMetricQueryPoolCreate, k_zetMetricQueryCreate) {
 BEHAVIOUR(k_zetMetricQueryGetData) {
   const Event &query = *call.object<Event>(0);
   const Report report = report_at(query.ended);
-  return query.signalled ? call.give_bytes(1, &report, sizeof report) : ZE_RESULT_NOT_READY;
+  return is_seen_signalled(query) ? call.give_bytes(1, &report, sizeof report) : ZE_RESULT_NOT_READY;
 }
 
 BEHAVIOUR(k_zetMetricGroupCalculateMetricValues) { return give_values(call, 4, 5); }

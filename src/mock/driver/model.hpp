@@ -27,6 +27,35 @@ constexpr uint32_t kCopyOrdinal = 1;
 constexpr uint64_t ticks_at(uint64_t time) { return time / kNanosecondsPerTick + 1000000000; }
 
 struct Device;
+struct Progress;
+
+// A command's place on its queue. A counter-based event stands for one.
+struct Point {
+  bool is_reached() const;
+
+  Ref<Progress> progress;
+  uint64_t number = 0;
+};
+
+// How far a queue has come.
+struct Progress : Allocated {
+  // The command with this number waited for a point on another queue.
+  struct Dependency {
+    uint64_t number;
+    Point on;
+  };
+
+  uint32_t references = 0;
+  uint64_t submitted = 0;
+  uint64_t finished = 0;
+  uint64_t waited = 0;  // how far the program knows that it has come
+  uint64_t free_at = 0;
+  bool polled = false;  // the program has the address of `finished`
+  Vector<Dependency> dependencies;
+  size_t dependencies_waited = 0;
+};
+
+inline bool Point::is_reached() const { return !progress || progress->finished >= number; }
 
 struct Object : Allocated {
   virtual ~Object() = default;
@@ -40,7 +69,8 @@ struct Object : Allocated {
   uint32_t process = 0;
   uint32_t references = 0;
   uint32_t children = 0;
-  uint32_t in_flight = 0;  // unfinished commands that use it
+  uint32_t in_flight = 0;   // unfinished commands that use it
+  Vector<Point> last_uses;  // by finished work
   bool destroyed = false;
   bool enabled = false;
 };
@@ -79,21 +109,6 @@ struct Allocation : Object {
   Vector<Mapping> mappings;
 };
 
-// How far a queue has come. A counter-based event stands for a point on one.
-struct Progress : Allocated {
-  uint32_t references = 0;
-  uint64_t submitted = 0;
-  uint64_t finished = 0;
-  uint64_t free_at = 0;
-};
-
-struct Point {
-  bool is_reached() const { return !progress || progress->finished >= number; }
-
-  Ref<Progress> progress;
-  uint64_t number = 0;
-};
-
 struct EventPool : Object {
   uint32_t flags = 0;
   uint32_t counter_flags = 0;
@@ -108,7 +123,8 @@ struct Event : Object {
   uint32_t wait_scope = 0;
   bool signalled = false;
   Point point;
-  uint64_t began = 0;  // the host's times of its command
+  Vector<Point> signallers;  // the commands that signalled it, unless it is counter-based
+  uint64_t began = 0;        // the host's times of its command
   uint64_t ended = 0;
 };
 
@@ -126,6 +142,8 @@ struct Region {
 
 struct Command : Allocated {
   enum class Action : uint8_t { kNothing, kLaunch, kCopy, kFill, kReset, kWriteTime, kWriteEventTimes, kCallHost };
+
+  Word bytes() const { return extent[0] * extent[1] * extent[2]; }
 
   Action action = Action::kNothing;
   Vector<Wait> waits;

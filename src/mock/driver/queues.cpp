@@ -44,18 +44,21 @@ BEHAVIOUR(k_zeCommandListClose) {
 BEHAVIOUR(k_zeCommandListReset) {
   Queue &list = queue_of(call);
   if (list.in_flight && !list.immediate) return call.refuse("in-use");
+  if (!list.immediate) judge_waits(list, call.record);
   list.recorded = {};
   list.closed = false;
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeCommandQueueSynchronize, k_zeCommandListHostSynchronize) {
-  const Point end = {queue_of(call).progress, queue_of(call).progress->submitted};
-  return await(call, call[1], [&] { return end.is_reached(); });
+  return await_queue(call, call[1], queue_of(call));
 }
 
 BEHAVIOUR(k_zeDeviceSynchronize) {
-  return await(call, UINT64_MAX, [&device = call.device()] { return is_idle(device); });
+  const Device &device = call.device();
+  const Result result = await(call, UINT64_MAX, [&] { return is_idle(device); });
+  if (result == ZE_RESULT_SUCCESS) mark_uses_waited(device);
+  return result;
 }
 
 BEHAVIOUR(k_zeCommandQueueGetOrdinal, k_zeCommandListGetOrdinal) { return call.give(1, queue_of(call).ordinal); }

@@ -45,10 +45,13 @@ Result release(Call &call) {
 
   const Word policy = kind == L0GUARD_KIND_MEMORY_EXT ? call.record.value : 0;
   if (policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) {
-    if (const Result result = await(call, UINT64_MAX, [&] { return object->in_flight == 0; })) return result;
+    if (const Result result = await(call, UINT64_MAX, [&] { return is_seen_unused(*object); })) return result;
     if (object->destroyed) return call.refuse("already-destroyed");
   }
-  if (object->in_flight && !(policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)) return call.refuse("in-use");
+  if (!(policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)) {
+    if (object->in_flight) return call.refuse("in-use");
+    judge_waits(*object, call.record);
+  }
   retire(*object);
   return ZE_RESULT_SUCCESS;
 }

@@ -18,12 +18,10 @@ uint64_t released_at;
 Queue *busy;  // the queues that have commands. Each command keeps its queue alive
 uint32_t busy_process;
 
-Word bytes_of(const Command &command) { return command.extent[0] * command.extent[1] * command.extent[2]; }
-
 uint64_t duration(const Command &command) {
   if (command.action == Action::kLaunch) return std::max(work_time, kLaunchTime);
   if (command.action != Action::kCopy && command.action != Action::kFill) return kCommandTime;
-  return std::max(work_time, kCommandTime + bytes_of(command) / kBytesPerNanosecond);
+  return std::max(work_time, kCommandTime + command.bytes() / kBytesPerNanosecond);
 }
 
 bool start(Queue &queue, Command &command) {
@@ -32,6 +30,7 @@ bool start(Queue &queue, Command &command) {
     if (wait.event->counter_flags ? !wait.point.is_reached() : !wait.event->signalled) return false;
     time = std::max(time, wait.event->ended);
   }
+  note_start(queue, command);
   command.began = time;
   command.ends = time + duration(command);
   return true;
@@ -77,6 +76,7 @@ void act(Queue &queue, const Command &command) {
       put_times(*command.subject, command.to.start);
       break;
     case Action::kCallHost:
+      mark_waited(Point{queue.progress, queue.progress->finished + 1});
       queue.calling_host = true;
       unlock();
       reinterpret_cast<void (*)(Word)>(command.to.start)(command.from.start);
@@ -90,9 +90,10 @@ void finish(Queue &queue) {
   act(queue, *command);
   const uint64_t ended = std::max(command->ends, released_at);
   queue.device->busy[queue.ordinal] += ended - command->began;
-  queue.device->copied += bytes_of(*command);
+  queue.device->copied += command->bytes();
   queue.progress->free_at = ended;
   ++queue.progress->finished;
+  note_finish(queue, *command);
   // A counter-based event may have been given to a newer command since.
   Event *event = command->signal;
   if (event && (!event->counter_flags ||
@@ -189,6 +190,23 @@ bool pause(Call &call, uint64_t waited) {
   advance_work();
   if (is_dead()) call.record.verdict = "died-during";
   return !is_dead();
+}
+
+Result await_queue(Call &call, uint64_t timeout, const Queue &queue) {
+  const Point end = {queue.progress, queue.progress->submitted};
+  const Result result = await(call, timeout, [&] { return end.is_reached(); });
+  if (result == ZE_RESULT_SUCCESS) mark_waited(end);
+  return result;
+}
+
+bool is_seen_signalled(const Event &event) {
+  if (event.is_signalled()) mark_waited(event);
+  return event.is_signalled();
+}
+
+bool is_seen_unused(const Object &object) {
+  if (!object.in_flight) mark_uses_waited(object);
+  return !object.in_flight;
 }
 
 void put_times(const Event &event, Word address) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "mock/driver/call.hpp"
+#include "mock/driver/waiting.hpp"
 #include "mock/os/os.hpp"
 
 namespace l0guard::mock {
@@ -39,6 +40,11 @@ Result await(Call &call, uint64_t timeout, Condition condition) {
   }
   return ZE_RESULT_SUCCESS;
 }
+
+// These tell the program that work has finished, so it counts as waited for.
+Result await_queue(Call &call, uint64_t timeout, const Queue &queue);
+bool is_seen_signalled(const Event &event);
+bool is_seen_unused(const Object &object);
 
 // As a ze_kernel_timestamp_result_t.
 void put_times(const Event &event, Word address);
