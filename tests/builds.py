@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import ROOT, WINDOWS, run_tool, tool_environment
+from support import OTHER_SYSTEM, ROOT, WINDOWS, run_tool, tool_environment
 
 SANITIZERS = {"plain": "", "address": "address,undefined", "thread": "thread"}
 MINGW = f"-DCMAKE_TOOLCHAIN_FILE={ROOT / 'cmake' / 'mingw.cmake'}"
@@ -32,6 +32,11 @@ def cmake(source, folder, *options, target=None):
     run_tool("cmake", "--build", folder, *only, "--config", "Release", "--parallel", os.cpu_count(), timeout=1800)
 
 
+def manylinux_compilers(prefix):
+    """For C and for C++, against glibc 2.28."""
+    return [str(next(Path(prefix, "bin").glob(f"*-linux-gnu-{name}"))) for name in ("gcc", "g++")]
+
+
 def can_sanitize(sanitizers):
     """The runtimes are packaged apart on some systems, and do not start on every kernel."""
     with tempfile.TemporaryDirectory() as folder:
@@ -53,6 +58,9 @@ class Builds:
             if sanitizers := SANITIZERS.get(flavour, ""):
                 self._need(can_sanitize(sanitizers), f"programs built with -fsanitize={sanitizers} do not run here")
                 options = (*options, "-DCMAKE_CXX_FLAGS_RELEASE=-O1")  # it compiles in little over half the time
+            if OTHER_SYSTEM:  # one build serves them all
+                cc, cxx = manylinux_compilers(os.environ["L0GUARD_MANYLINUX"])
+                options = (*options, f"-DCMAKE_C_COMPILER={cc}", f"-DCMAKE_CXX_COMPILER={cxx}")
             folder = ROOT / "build" / "tests" / flavour
             with exclusively(folder):
                 cmake(ROOT / "tests" / "native", folder, f"-DSANITIZE={sanitizers}", *options)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from builds import Builds
-from support import ROOT, run_tool
+from support import OTHER_SYSTEM, ROOT, run_tool
 from trace_processor import TraceProcessor
 
 import l0guard
@@ -17,6 +17,16 @@ pytest_plugins = ["pytester"]
 
 def pytest_addoption(parser):
     parser.addoption("--require-tools", action="store_true", help="fail, instead of skipping, if a tool is missing")
+
+
+# These build for themselves all that they test, or run no native code.
+SAME_ON_EVERY_SYSTEM = ["model", "sim", *(f"test_{name}.py" for name in ("site", "systems", "wheels", "wine"))]
+
+
+def pytest_collection_modifyitems(items):
+    for item in items if OTHER_SYSTEM else []:
+        if item.path.name in SAME_ON_EVERY_SYSTEM or item.path.parent.name in SAME_ON_EVERY_SYSTEM:
+            item.add_marker(pytest.mark.skip(reason="it does not depend on the system under test"))
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from l0guard.testing.runner import rig_environment
 
 ROOT = Path(__file__).resolve().parent.parent
 WINDOWS = sys.platform == "win32"
+OTHER_SYSTEM = os.environ.get("L0GUARD_SYSTEM")  # its name, when .ci/systems runs the tests
 linux_only = pytest.mark.skipif(WINDOWS, reason="only for Linux")
 windows_only = pytest.mark.skipif(not WINDOWS, reason="only for Windows; test_wine.py runs it under Wine")
 

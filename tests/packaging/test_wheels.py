@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
+from builds import manylinux_compilers
 from support import ROOT, linux_only, run_tool
 
 pytestmark = linux_only
@@ -76,7 +76,7 @@ def from_wheel(need, target):
     """As cibuildwheel makes it: against glibc 2.28, and through auditwheel."""
     need(find_spec("auditwheel"), "the extra 'dev' is not installed")
     compilers = need(os.environ.get("L0GUARD_MANYLINUX"), "L0GUARD_MANYLINUX does not name a compiler for glibc 2.28")
-    cc, cxx = (str(next(Path(compilers, "bin").glob(f"*-linux-gnu-{name}"))) for name in ("gcc", "g++"))
+    cc, cxx = manylinux_compilers(compilers)
     built, repaired = target.folder / "built", target.folder / "repaired"
     target.build("wheel", "--wheel-dir", built, make_sdist(need, target.folder), CC=cc, CXX=cxx)
     tag = f"manylinux_2_28_{os.uname().machine}"
