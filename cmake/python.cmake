@@ -5,14 +5,19 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB l0guard_bindings CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/python/*.cpp)
+# CPython does not bring msvcp140.dll, so the C++ runtime is linked in. The C runtime stays the process's own.
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 # Not FREE_THREADED: the bindings rely on the GIL, so importing them must turn it on.
 nanobind_add_module(_native NB_DOMAIN l0guard NB_SUPPRESS_WARNINGS NOMINSIZE ${l0guard_bindings})
+unset(CMAKE_MSVC_RUNTIME_LIBRARY)
 l0guard_common_flags(_native)
 target_link_libraries(_native PRIVATE l0guard)
 target_compile_definitions(_native PRIVATE L0GUARD_VERSION="${PROJECT_VERSION}")
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
-if(NOT WIN32)
+if(MSVC)
+  target_link_options(_native PRIVATE /NODEFAULTLIB:libucrt.lib /DEFAULTLIB:ucrt.lib)
+elseif(NOT WIN32)
   # Importing l0guard must not load the system's libstdc++ ahead of a loader that needs a newer one. Some
   # distributions package the static one apart from the compiler, and there the shared one has to do.
   check_linker_flag(CXX -static-libstdc++ L0GUARD_HAS_STATIC_LIBSTDCXX)

@@ -11,7 +11,7 @@ from typing import Any
 from .. import _files
 from .child import prepend
 from .journal import Journal
-from .linker import preload, redirect
+from .linker import redirect, use_cpp_runtime
 from .rigs import Rig, rig_for
 
 MAX_DEVICES = 64
@@ -47,7 +47,8 @@ def command_environment(rig: Rig, base: Mapping[str, str], devices: int | None =
             raise ValueError(f"the number of devices must be from 1 to {MAX_DEVICES}, not {devices}")
         environment["L0GUARD_MOCK_DEVICES"] = str(devices)
     lead_to(rig, environment)
-    preload(environment, *rig.own_cpp_runtime)
+    for runtime in rig.own_cpp_runtime:
+        use_cpp_runtime(environment, runtime)
     return environment
 
 

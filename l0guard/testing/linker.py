@@ -12,6 +12,13 @@ from .child import prepend
 PROTECTOR = _files.library(_files.TOOLS, "l0guard_protect")
 
 
+def _set_default(environment: dict[str, str], variable: str, option: str, separator: str = ":") -> None:
+    """In a list of options of which the last counts, so that the user's own wins."""
+    given = environment.get(variable)
+    if option not in (given or "").split(separator):
+        environment[variable] = f"{option}{separator}{given}" if given else option
+
+
 def audit(environment: dict[str, str], tool: str) -> None:
     """Has one of the package's tools loaded as an auditor."""
     path = str(_files.library(_files.TOOLS, tool))
@@ -19,6 +26,11 @@ def audit(environment: dict[str, str], tool: str) -> None:
         raise ValueError(f"the dynamic linker cannot load a tool from a path with a colon: {path}")
     if path not in environment.get("LD_AUDIT", "").split(":"):
         prepend(environment, "LD_AUDIT", path)
+    # With an auditor, the program's libraries take their static TLS from what is meant for a later dlopen. Each
+    # namespace beyond glibc's four gives 288 bytes back. src/tools/linker/static_tls.cpp sees to greater needs.
+    _set_default(environment, "GLIBC_TUNABLES", "glibc.rtld.nns=8")
+    # With any auditor, the clean-up that valgrind asks of glibc frees memory that malloc never gave.
+    _set_default(environment, "VALGRIND_OPTS", "--run-libc-freeres=no", " ")
 
 
 def redirect(environment: dict[str, str], stem: str, path: Path) -> None:
@@ -37,10 +49,16 @@ def preload(environment: dict[str, str], *paths: Path) -> None:
             redirect(environment, stem, path)
             name = f"{stem}.so"
         prepend(environment, "LD_PRELOAD", name)
+        # AddressSanitizer would refuse to start behind another library, though none of ours replaces malloc.
+        _set_default(environment, "ASAN_OPTIONS", "verify_asan_link_order=0")
+
+
+def use_cpp_runtime(environment: dict[str, str], path: Path) -> None:
+    """Has this libstdc++ loaded as the program starts, in place of any other."""
+    redirect(environment, "libstdc++", path)
+    preload(environment, _files.library(_files.TOOLS, "l0guard_cpp_runtime"))
 
 
 def protect(environment: dict[str, str]) -> None:
     """Has the loader and its drivers kept alive until the process is gone."""
     preload(environment, PROTECTOR)
-    # AddressSanitizer would refuse to start behind another library, though this one replaces none of its allocators.
-    prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0")

@@ -21,7 +21,14 @@ TIERS = {
     "gpu": "a real loader and Intel's driver on an Intel GPU",
 }
 
-SIMULATION = {"NEOReadDebugKeys": "1", "SetCommandStreamReceiver": "1", "ProductFamilyOverride": "tgllp"}
+SIMULATION = {
+    "NEOReadDebugKeys": "1",
+    "SetCommandStreamReceiver": "1",
+    "ProductFamilyOverride": "tgllp",
+    # Current drivers crash without these two, and old ones accept them.
+    "UseAubStream": "0",
+    "HardwareInfoOverride": "1x6x16",
+}
 
 # Each of these could make one tier pass for another.
 _SCRUBBED = (*SIMULATION, "ZE_ENABLE_ALT_DRIVERS", "ZE_ENABLE_NULL_DRIVER", "L0GUARD_REDIRECT")

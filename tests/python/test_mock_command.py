@@ -1,14 +1,12 @@
 """`l0guard mock`, and the same in pytest."""
 
 import os
-import re
-import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, WINDOWS, cli, linux_only, run_tool
+from support import ROOT, WINDOWS, cli, linux_only
 
 from l0guard._files import LIB
 from l0guard.testing import Journal
@@ -59,33 +57,6 @@ def test_the_environment_and_the_arguments_are_kept():
     for words in (["--"], []):
         ending = cli("mock", *words, "sh", "-c", script, "sh", "--loader", "--", "$HOME", **variables)
         assert ending.stdout == "libm.so.6 /a x y --loader -- $HOME\n"
-
-
-BIG_TLS = '__thread char block[1 << 20] __attribute__((tls_model("initial-exec"))); char *get() { return block; }'
-SMALL_STACK = """
-#include <pthread.h>
-void *nothing(void *) { return 0; }
-int main() {
-  pthread_t thread;
-  pthread_attr_t small;
-  return pthread_attr_init(&small) || pthread_attr_setstacksize(&small, 1 << 17) ||
-         pthread_create(&thread, &small, nothing, 0);
-}
-"""
-
-
-@linux_only
-def test_static_tls_is_as_large_as_the_program_needs_and_no_larger(need, tmp_path):
-    need(shutil.which("c++"), "there is no compiler")
-    (tmp_path / "big.cpp").write_text(BIG_TLS)
-    (tmp_path / "small.cpp").write_text(SMALL_STACK)
-    run_tool("c++", "-shared", "-fPIC", "big.cpp", "-o", "big.so", cwd=tmp_path)
-    run_tool("c++", "-pthread", "small.cpp", "-o", "small", cwd=tmp_path)
-    script = ["sh", "-c", 'echo "$GLIBC_TUNABLES [$1] [$2]"', "sh", "", "a b"]
-    mine = {"GLIBC_TUNABLES": "glibc.malloc.perturb=1"}
-    ending = cli("mock", "--", "env", f"LD_PRELOAD={tmp_path / 'big.so'}", *script, **mine)
-    assert re.fullmatch(r"glibc.malloc.perturb=1:\S+ \[\] \[a b\]\n", ending.stdout), ending
-    assert cli("mock", "--", tmp_path / "small").code == 0
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,13 @@ namespace {
 // A copy, since the program may change its environment. Each line ends in a null, and an empty one ends them all.
 char *rules;
 
+// Null unless the rule is for this file. Names are read a byte at a time: libc's searches look past a string's end,
+// which valgrind excuses only in the program's own libc.
+char *path_for(const char *file, char *rule) {
+  while (*rule && *rule != '=' && *rule == *file) ++rule, ++file;
+  return *rule == '=' && file[0] == '.' && file[1] == 's' && file[2] == 'o' ? rule + 1 : nullptr;
+}
+
 }  // namespace
 
 extern "C" L0GUARD_EXPORT unsigned la_version(unsigned) {
@@ -23,12 +30,10 @@ extern "C" L0GUARD_EXPORT unsigned la_version(unsigned) {
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is glibc's
 extern "C" L0GUARD_EXPORT char *la_objsearch(const char *name, uintptr_t *, unsigned step) {
-  const char *slash = std::strrchr(name, '/');
-  const char *stem = slash ? slash + 1 : name;
-  const char *end = std::strstr(stem, ".so");
-  for (char *rule = rules; step == LA_SER_ORIG && end && rule && *rule; rule += std::strlen(rule) + 1) {
-    const auto length = static_cast<size_t>(end - stem);
-    if (std::strncmp(rule, stem, length) == 0 && rule[length] == '=') return rule + length + 1;
+  const char *file = name;
+  for (const char *at = name; *at; ++at) file = *at == '/' ? at + 1 : file;
+  for (char *rule = rules; step == LA_SER_ORIG && rule && *rule; rule += std::strlen(rule) + 1) {
+    if (char *path = path_for(file, rule)) return path;
   }
   return const_cast<char *>(name);
 }
