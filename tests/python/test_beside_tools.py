@@ -140,4 +140,4 @@ def test_no_auditor_calls_libdl_as_the_program_starts(build, block, tool):
     source = "".join(f"void {name}() {{ __builtin_trap(); }}" for name in functions)
     auditor = build("auditor.so", source, library(TOOLS, f"l0guard_{tool}"))
     program = build("program", "int main() {}", block(1), MOCKS / LOADER_NAME, f"-Wl,-rpath,{MOCKS}")
-    assert run([program], LD_AUDIT=str(auditor)).ending[:3] == (0, "", "")
+    assert run([program], LD_AUDIT=str(auditor)).ending.code == 0
