@@ -26,7 +26,7 @@ from ._native import (
     now,
 )
 from ._run import Run, current_run, span
-from ._traces import read_trace
+from ._traces import TraceWarning, iter_trace, read_trace
 
 if not getattr(_sys, "_is_gil_enabled", lambda: True)():
     raise ImportError("l0guard needs the GIL: run Python without PYTHON_GIL=0 or -X gil=0")
@@ -45,10 +45,12 @@ __all__ = [
     "Owned",
     "Run",
     "State",
+    "TraceWarning",
     "UnsupportedError",
     "__version__",
     "attach",
     "current_run",
+    "iter_trace",
     "log",
     "now",
     "read_trace",

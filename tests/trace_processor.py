@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from l0guard._traces import events_of
+from l0guard import iter_trace
 
 UNFINISHED = -1
 SLICES = """
@@ -35,7 +35,7 @@ class View(NamedTuple):
 
 def whole_view(path):
     """What a viewer that loses nothing makes of the trace."""
-    events = list(events_of(path, Decimal))
+    events = list(iter_trace(path, parse_float=Decimal))
     tracks = {(each["pid"], each["tid"]): each["args"]["name"] for each in events if each["name"] == "thread_name"}
     slices = Counter()
     for event in events:

@@ -32,6 +32,8 @@ def _run(words: list[str]) -> int:
     end = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:end])
     options.command = words[end + 1 :] if end < len(words) else None
+    if options.command and options.run in (demo.run, doctor.run, flags.run):
+        options.parser.error("it takes nothing after --")
     try:
         return int(options.run(options))
     except (MissingTier, OSError, ValueError) as error:

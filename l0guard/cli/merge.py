@@ -6,56 +6,63 @@ import argparse
 import json
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from decimal import Decimal
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-from .._traces import HEADER, Event, events_of
+from .._trace_reader import HEADER, Reader
+from .._traces import Event
+from .output import replacing
+from .timeline import Open, Timeline, clock_in, time_of
 
-# Traces of one host share its monotonic clock, unless it restarted. That moves the clock by far more than this.
-SAME_BOOT = 10**9
+_encode = json.JSONEncoder(separators=(",", ":"), default=float, ensure_ascii=False).encode
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("traces", nargs="+", metavar="TRACE", type=Path, help="a trace, finished or not")
-    parser.add_argument(
-        "-o", "--output", default="merged.json", type=Path, help="the merged trace (default: %(default)s)"
-    )
+    add = parser.add_argument
+    add("traces", nargs="*", metavar="TRACE", help="Chrome's JSON, finished or not, gzipped or not; - is stdin")
+    add("-o", "--output", default="merged.json", help="the merged trace; - is stdout (default: %(default)s)")
+    add("--salvage", action="store_true", help="merge what can be read of a damaged trace")
 
 
 def run(options: argparse.Namespace) -> int:
-    output: Path = options.output
-    traces = list({path.resolve(): path for path in options.traces}.values())
-    if output.exists() and any(output.samefile(path) for path in traces):
+    names = list({os.path.realpath(name): name for name in options.traces + (options.command or [])}.values())
+    if not names:
+        options.parser.error("there is no trace to merge")
+    output = options.output
+    if os.path.isfile(output) and any(os.path.samefile(output, name) for name in names if name != "-"):
         raise ValueError(f"{output} is one of the traces to merge; choose another output with -o")
-    lines = _merged(traces)
-    if output.exists() and not output.is_file():
-        _write(output, lines)
-        return 0
-    # A trace that turns out to be damaged must not cost the user an earlier output.
-    output = output.resolve()
-    draft = output.with_name(f".{output.name}.{os.getpid()}")
-    try:
-        _write(draft, lines)
-        draft.replace(output)
-    except OSError as error:
-        error.filename = os.fspath(options.output) if error.filename == os.fspath(draft) else error.filename
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        traces: list[Open] = [
+            partial(Reader, _as_file(name, stack), Decimal, salvage=options.salvage, name=name) for name in names
+        ]
+        with replacing(output) as file:
+            for number, event in enumerate(_merged(traces)):
+                file.write(f"{',' if number else '['}{_text_of(event)}\n")
+            file.write("]\n")
     return 0
 
 
-def _write(path: Path, events: Iterator[Event]) -> None:
-    with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        for number, event in enumerate(events):
-            # A float would lose the nanoseconds of a large time.
-            times = "".join(f',"{key}":{event.pop(key)}' for key in ("ts", "dur") if _is_number(event.get(key)))
-            rest = _for_perfetto(json.dumps(event, separators=(",", ":"), default=float, ensure_ascii=False))
-            file.write(f"{',' if number else '['}{rest[:-1]}{times}}}\n")
-        file.write("]\n")
+def _as_file(name: str, stack: ExitStack) -> str:
+    """A trace is read twice, first for its clock. So what comes through a pipe is kept in a file."""
+    if name != "-" and os.path.isfile(name):
+        return name
+    copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory(prefix="l0guard-")), "trace")
+    with open(0 if name == "-" else name, "rb", closefd=name != "-") as source, open(copy, "wb") as file:
+        shutil.copyfileobj(source, file)
+    return copy
+
+
+def _text_of(event: Event) -> str:
+    # A float would lose the nanoseconds of a large time.
+    times = "".join(f',"{key}":{event.pop(key)}' for key in ("ts", "dur") if type(event.get(key)) in (int, Decimal))
+    return f"{_for_perfetto(_encode(event))[:-1]}{times}}}"
 
 
 def _for_perfetto(line: str) -> str:
@@ -67,61 +74,51 @@ def _for_perfetto(line: str) -> str:
     return re.sub(r'\\\\"|\\.', lambda escape: longer.get(escape[0], escape[0]), line)
 
 
-def _is_number(value: object) -> bool:
-    return type(value) in (int, Decimal)
+class _Processes:
+    """Those on two hosts, or one before and after an exec, may share an id. Here each gets its own, and a name."""
+
+    def __init__(self) -> None:
+        self._spare = count(1 << 22)  # Linux gives none from here on
+        self._taken: set[str] = set()
+        self._of_trace: dict[str, object] = {}
+        self._named: set[str] = set()
+
+    def claim(self, event: Event) -> None:
+        pid = event.get("pid", 0)
+        if (key := str(pid)) not in self._of_trace:
+            while str(pid) in self._taken:
+                pid = next(self._spare)
+            self._taken.add(str(pid))
+            self._of_trace[key] = pid
+        event["pid"] = self._of_trace[key]
+        if event["ph"] == "M" and event.get("name") == "process_name":
+            self._named.add(key)
+
+    def end_trace(self, name: str) -> Iterator[Event]:
+        """Gives the name to the trace's processes that have none."""
+        for key, pid in self._of_trace.items():
+            if key not in self._named:
+                yield {"name": "process_name", "ph": "M", "pid": pid, "args": {"name": name}}
+        self._of_trace, self._named = {}, set()
 
 
-def _clock_of(path: Path) -> dict[str, Any]:
-    """The header's host, and its two clocks at one moment. Format 1 has none."""
-    first = next(events_of(path), {})
-    facts = first.get("args", {}) if isinstance(first, dict) and first.get("name") == HEADER else {}
-    return facts if {"host", "monotonic", "realtime"} <= facts.keys() else {}
-
-
-def _shifts(clocks: list[dict[str, Any]]) -> tuple[list[int], dict[str, Any]]:
-    """Nanoseconds to add to each trace's times, and the clock that they are then on."""
-    known = [clock for clock in clocks if clock]
-    if not known:
-        return [0] * len(clocks), {}
-    # The clock that started first, so that no time becomes negative.
-    base = min(known, key=_start)
-    starts: dict[str, list[int]] = {base["host"]: [_start(base)]}
-    shifts = []
-    for clock in clocks:
-        start = _start(base)
-        if clock:
-            boots = starts.setdefault(clock["host"], [])
-            start = next((boot for boot in boots if abs(boot - _start(clock)) < SAME_BOOT), _start(clock))
-            if start not in boots:
-                boots.append(start)
-        shifts.append(start - _start(base))
-    return shifts, base
-
-
-def _start(clock: dict[str, Any]) -> int:
-    return int(clock["realtime"] - clock["monotonic"])
-
-
-def _merged(traces: list[Path]) -> Iterator[Event]:
-    clocks = [_clock_of(path) for path in traces]
-    shifts, base = _shifts(clocks)
-    yield {"name": HEADER, "ph": "M", "pid": 0, "args": {**base, "version": 2}}
-    # Processes on two hosts, or one before and after an exec, may share an id. Linux gives none from here on.
-    spare, taken = count(1 << 22), set()
-    for path, clock, shift in zip(traces, clocks, shifts, strict=True):
-        pids: dict[object, object] = {}
-        for event in events_of(path, Decimal):
-            if not isinstance(event, dict) or not isinstance(event.get("pid"), int | str) or "ph" not in event:
-                raise ValueError(f"{path} is not a trace: it has an event with no pid or no phase")
-            if event.get("name") == HEADER and event["ph"] == "M":
+def _merged(traces: list[Open]) -> Iterator[Event]:
+    timeline, processes = Timeline(traces), _Processes()
+    yield {"name": HEADER, "ph": "M", "pid": 0, "args": {**timeline.clock, "version": 2, "merged": True}}
+    for trace, shift in zip(traces, timeline.shifts, strict=True):
+        reader = trace()
+        name = file_name = Path(reader.name).name
+        for event, _ in reader:
+            if event["ph"] == "M" and event.get("name") == HEADER:
+                # Traces that were joined with cat have one each.
+                if clock := clock_in(event):
+                    yield from processes.end_trace(name)
+                    name, shift = f"{file_name} on {clock['host']}", timeline.shift_for(clock)
                 continue
-            if (pid := event["pid"]) not in pids:
-                pids[pid] = next(each for each in spare if each not in taken) if pid in taken else pid
-                taken.add(pids[pid])
-                if event["ph"] != "M" or event.get("name") != "process_name":
-                    name = f"{path.name} on {clock['host']}" if clock else path.name
-                    yield {"name": "process_name", "ph": "M", "pid": pids[pid], "args": {"name": name}}
-            event["pid"] = pids[pid]
-            if _is_number(event.get("ts")):
-                event["ts"] += Decimal(shift).scaleb(-3)
+            processes.claim(event)
+            if shift and (time := time_of(event)) is not None:
+                event["ts"] = time + shift
             yield event
+        yield from processes.end_trace(name)
+        if complaint := reader.complaint():
+            print(f"l0guard: {complaint}", file=sys.stderr)

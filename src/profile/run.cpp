@@ -14,6 +14,16 @@ namespace {
 
 std::atomic<l0guard_run *> runs;
 
+// A thread is inside while it opens or closes a trace, and the last moment of exit waits for it. Otherwise the process
+// could end after a trace was emptied for a new run, or before its closing bracket.
+std::atomic<Gate *> files_gate;
+std::atomic<uintptr_t> exiting_thread;
+
+// The exiting thread may go on: nothing can end the process under it.
+bool is_too_late(const Pass &pass) {
+  return pass.status() == L0GUARD_CLOSED && exiting_thread.load() != platform::thread_key();
+}
+
 void bind(Slot &slot, l0guard_run *run) {
   slot.run = run;
   slot.recorder = run && run->profiled ? run : nullptr;
@@ -27,7 +37,10 @@ void leave(Slot &slot) {
 }
 
 l0guard_status_t end(l0guard_run &run) {
-  if (run.ended.exchange(true) || !run.profiled) return L0GUARD_OK;
+  if (!run.profiled) run.ended.store(true);
+  if (run.ended.load()) return L0GUARD_OK;
+  const Pass pass(*files_gate.load());
+  if (is_too_late(pass) || run.ended.exchange(true)) return L0GUARD_OK;
   // After a timeout a thread is still in a write, so the file is left to it. It lacks only the closing bracket.
   if (const l0guard_status_t status = close_and_wait(run.gate, 0)) return status;
   // If this thread is inside too, it is in a signal handler, which may return to a use of the tracks.
@@ -42,6 +55,7 @@ l0guard_status_t end(l0guard_run &run) {
 }
 
 void in_forked_child() {
+  new (files_gate.load()) Gate();  // the parent may be exiting
   if (Slot *slot = find_slot()) slot->buffer_run = nullptr;
   for (l0guard_run *run = runs.load(); run; run = run->next) {
     const bool goes_on = !run->ended.load() && run->trace.is_per_process();
@@ -54,6 +68,8 @@ void in_forked_child() {
 
 // Nobody is left to return an error to.
 void at_last_moment() {
+  exiting_thread.store(platform::thread_key());
+  close_and_wait(*files_gate.load(), 0);
   for (l0guard_run *run = runs.load(); run; run = run->next) {
     if (end(*run) != L0GUARD_IO_ERROR) continue;
     char line[512];
@@ -65,6 +81,20 @@ void at_last_moment() {
 }
 
 constexpr platform::Listener kListener = {in_forked_child, nullptr, at_last_moment};
+
+// Gives a profiled run its trace, and lists it. An errno value. One that comes too late has ended already.
+int open_trace(l0guard_run &run, const l0guard_run_options_t &options) {
+  const Pass pass(*files_gate.load());
+  if (is_too_late(pass)) {
+    run.ended.store(true);
+    run.gate.seal();
+    return 0;
+  }
+  run.tracks = make<profile::Tracks>();
+  const int error = run.tracks ? run.trace.open(options.trace, options.per_process, options.unmapped) : ENOMEM;
+  if (!error) push(runs, &run);
+  return error;
+}
 
 }  // namespace
 
@@ -83,25 +113,23 @@ l0guard_status_t l0guard_run_begin(const l0guard_run_options_t *given, l0guard_r
   if (!read_sized(given, options, &Options::trace, &Options::per_process, &Options::unmapped)) {
     return L0GUARD_INVALID_ARGUMENT;
   }
+  if (!next_or_new(files_gate)) return L0GUARD_NO_MEMORY;
   platform::listen(kListener);
   Slot *slot = own_slot();
   auto *run = slot ? make<l0guard_run>() : nullptr;
   if (!run) return L0GUARD_NO_MEMORY;
   run->profiled = options.trace != nullptr;
-  if (run->profiled) {
-    run->tracks = make<profile::Tracks>();
-    if (const int error =
-            run->tracks ? run->trace.open(options.trace, options.per_process, options.unmapped) : ENOMEM) {
-      std::free(run->tracks);
-      std::free(run);
-      errno = error;
-      return error == EBUSY ? L0GUARD_TRACE_IN_USE : error == ENOMEM ? L0GUARD_NO_MEMORY : L0GUARD_IO_ERROR;
-    }
-  }
   run->mark = profile::mark;
   run->first_thread = platform::thread_key();
   run->outer = profile::settle(*slot);
-  push(runs, run);
+  if (!run->profiled) {
+    push(runs, run);
+  } else if (const int error = open_trace(*run, options)) {
+    std::free(run->tracks);
+    std::free(run);
+    errno = error;
+    return error == EBUSY ? L0GUARD_TRACE_IN_USE : error == ENOMEM ? L0GUARD_NO_MEMORY : L0GUARD_IO_ERROR;
+  }
   bind(*slot, run);
   *begun = run;
   return L0GUARD_OK;

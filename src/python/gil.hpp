@@ -25,7 +25,8 @@ void or_park(Function function) {
   park.returned = true;
 }
 
-// For calls that may reach a driver, or wait.
+// For calls that may reach a driver, or wait. Any that may write a mark or a log line can wait: for a pipe's reader,
+// which may be a thread of this interpreter's.
 template <class Function>
 auto without_gil(Function function) {
   PyThreadState *state = PyEval_SaveThread();

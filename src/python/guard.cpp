@@ -76,7 +76,7 @@ void bind_guard(nb::module_ &module) {
       .def("destroy", destroy)
       .def("drain", drain)
       .def("rearm", [](const Guard &self) {
-        const l0guard_status_t status = l0guard_rearm(self.guard);
+        const l0guard_status_t status = without_gil([&] { return l0guard_rearm(self.guard); });
         if (status != L0GUARD_CLOSED) check(status, "rearm");
       });
 }

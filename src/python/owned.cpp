@@ -75,11 +75,13 @@ Owned own(const Guard &guard, l0guard_kind_t kind, uintptr_t handle, const Owned
   }
   Owned owned(kind);
   const InContextRun in_run;
-  const l0guard_status_t status =
-      l0guard_add_owned(guard.guard, kind, pointer<void>(handle), &options, nullptr, &owned.ticket);
+  // Before the call: a drain on another thread may run release_in_python before it returns.
+  const nb::handle callable = options.release == release_in_python ? release : nb::handle();
+  callable.inc_ref();
+  const l0guard_status_t status = without_gil(
+      [&] { return l0guard_add_owned(guard.guard, kind, pointer<void>(handle), &options, nullptr, &owned.ticket); });
+  if (status != L0GUARD_OK) callable.dec_ref();
   if (status != L0GUARD_SKIPPED) check(status, owned.name());
-  // The GIL is held, so release_in_python has not run yet.
-  if (status == L0GUARD_OK && options.release == release_in_python) release.inc_ref();
   owned.open = true;
   return owned;
 }
@@ -119,7 +121,7 @@ PyMethodDef release_methods[] = {{"release", release_owned, METH_NOARGS,
 void abandon(Owned &self) {
   const InContextRun in_run;
   self.open = false;
-  l0guard_abandon(self.ticket);
+  without_gil([copy = self.ticket] { return l0guard_abandon(copy), 0; });
 }
 
 void destroy_under(Borrowed &self) {
@@ -131,7 +133,7 @@ void destroy_under(Borrowed &self) {
 void skip_under(Borrowed &self) {
   const InContextRun in_run;
   self.open = false;
-  l0guard_skip_under(self.ticket);
+  without_gil([copy = self.ticket] { return l0guard_skip_under(copy), 0; });
 }
 
 nb::str describe(nb::pointer_and_handle<Owned> self) {

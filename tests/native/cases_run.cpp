@@ -253,6 +253,19 @@ ENDING(exit_from_a_handler_while_recording) {
   }
 }
 
+// Exit finds the worker at any point of a run's life, mostly as it opens or closes the trace.
+ENDING(exit_while_a_worker_begins_and_ends_runs) {
+  static const l0guard_run_options_t options = {sizeof options, "run.json", 0, variant == "unmapped"};
+  static std::atomic<bool> began;
+  std::thread([] {
+    for (;; began = true) {
+      const l0guard::Run run(options);
+      spans("work", 20);
+    }
+  }).detach();
+  await(began);
+}
+
 // The child of a bare clone runs no fork handler, and has none of the trace's mappings.
 ENDING(a_child_that_ran_no_fork_handler) {
   const l0guard::Run run("run.json");

@@ -331,6 +331,7 @@ def test_a_track_has_no_more_lanes_than_it_needs(tmp_path):
 FORMAT_1 = Path(__file__).with_name("format-1.json")  # written by commit 48692ab
 
 
+@pytest.mark.filterwarnings("ignore::l0guard.TraceWarning")
 def test_a_trace_of_format_1_opens_whole(tmp_path):
     data = FORMAT_1.read_bytes()
     whole = json.loads(data)
@@ -344,7 +345,11 @@ def test_a_trace_of_format_1_opens_whole(tmp_path):
 
 
 def test_what_is_no_trace_is_refused(tmp_path):
-    for data, cause in [(b"{}", "does not begin"), (FORMAT_1.read_bytes().replace(b'"X"', b"X"), "line 2")]:
+    for data, cause in [
+        (b"{}", "no array"),
+        (b"no", "does not begin"),
+        (FORMAT_1.read_bytes().replace(b'"X"', b"X"), "line 2"),
+    ]:
         (tmp_path / "bad").write_bytes(data)
         with pytest.raises(ValueError, match=cause):
             l0guard.read_trace(tmp_path / "bad")

@@ -11,9 +11,10 @@ from support import WINDOWS, assert_clean, lines, linux_only, run, run_script
 from viewer import phases, shown
 
 import l0guard
+from l0guard import iter_trace
 from l0guard._files import program
-from l0guard._traces import events_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(half-stored|cut) event:l0guard.TraceWarning")
 both_ways = pytest.mark.parametrize("way", ["mapped", "unmapped"])
 
 DEATHS = {
@@ -52,7 +53,7 @@ def test_death(tmp_path, death, way):
     """
     result = run_script(script, prelude="", folder=tmp_path)
     assert (result.ending.code != 0, lines(result)) == (True, [str(way == "mapped")])
-    trace = list(events_of(tmp_path / "run.json"))
+    trace = list(iter_trace(tmp_path / "run.json"))
     assert phases(trace) == {("X", "step"): 500, ("X", "phase"): 1, ("B", "whole"): 1, ("B", "stuck"): 1}
     assert shown((tmp_path / "run.json").read_bytes()) == trace
 
@@ -83,13 +84,13 @@ def test_a_kill_while_spans_pour_in(native, tmp_path, way, attempt):
 def test_the_trace_is_valid_after_every_instruction(native, tmp_path):
     assert_clean(run([program(native, "cases"), "the_trace_after_each_instruction"], folder=tmp_path, L0GUARD_LOG=""))
     states = (tmp_path / "states").read_bytes().split(b"\0")[:-1]
-    final = list(events_of(tmp_path / "run.json"))
+    final = list(iter_trace(tmp_path / "run.json"))
     assert (len(states) > 80, len(final)) == (True, 22)
     counts = []
     for state in states:
         shown(state)
         (tmp_path / "state").write_bytes(state)
-        seen = list(events_of(tmp_path / "state"))
+        seen = list(iter_trace(tmp_path / "state"))
         counts.append(len(seen))
         for event, last in zip(seen, final, strict=False):
             if event["ph"] == "B":
@@ -114,6 +115,14 @@ def test_exit_from_a_signal_handler(native, tmp_path, way):
         shown(data)
 
 
+@linux_only
+@both_ways
+def test_exit_while_a_worker_begins_and_ends_runs(native, tmp_path, way):
+    for _ in range(20):
+        assert_clean(run([program(native, "cases"), "exit_while_a_worker_begins_and_ends_runs", way], folder=tmp_path))
+        assert json.loads((tmp_path / "run.json").read_bytes())[0]["name"] == "l0guard_trace"
+
+
 def test_a_line_that_is_read_while_it_is_stored_is_left_out(tmp_path):
     with l0guard.Run(tmp_path / "run") as profiled:
         for name in "abc":
@@ -121,7 +130,8 @@ def test_a_line_that_is_read_while_it_is_stored_is_left_out(tmp_path):
     header, a, b, c, bracket = (tmp_path / "run").read_bytes().splitlines(keepends=True)
     growing = header + a + b" " * 20 + b[20:] + c
     (tmp_path / "run").write_bytes(growing)
-    assert phases(l0guard.read_trace(tmp_path / "run")) == {("X", "a"): 1, ("X", "c"): 1}
+    with pytest.warns(l0guard.TraceWarning, match="1 damaged part .* in line 3"):
+        assert phases(l0guard.read_trace(tmp_path / "run")) == {("X", "a"): 1, ("X", "c"): 1}
     (tmp_path / "run").write_bytes(growing + bracket)
     with pytest.raises(ValueError, match="damaged: line 3"):
         l0guard.read_trace(tmp_path / "run")
