@@ -331,7 +331,6 @@ def test_a_track_has_no_more_lanes_than_it_needs(tmp_path):
 FORMAT_1 = Path(__file__).with_name("format-1.json")  # written by commit 48692ab
 
 
-@pytest.mark.filterwarnings("ignore::l0guard.TraceWarning")
 def test_a_trace_of_format_1_opens_whole(tmp_path):
     data = FORMAT_1.read_bytes()
     whole = json.loads(data)

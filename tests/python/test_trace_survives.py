@@ -14,7 +14,6 @@ import l0guard
 from l0guard import iter_trace
 from l0guard._files import program
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(half-stored|cut) event:l0guard.TraceWarning")
 both_ways = pytest.mark.parametrize("way", ["mapped", "unmapped"])
 
 DEATHS = {
