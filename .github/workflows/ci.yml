@@ -11,7 +11,9 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm
+    container:
+      image: python:3.11-bookworm
+      options: --privileged # for the mount namespaces of other systems' root file systems
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
