@@ -49,7 +49,10 @@ Word turn_away(Arguments arguments, const char *name) {
   const Release &release = kReleases[kind_of(arguments.id)];
   Record record = {name, release.destroys ? "destroy" : "use"};
   record.result = ZE_RESULT_ERROR_UNINITIALIZED;
-  arguments.for_each_handle([&](Word handle, const Argument &) { return !(record.handle = handle); });
+  arguments.for_each_handle([&](Word handle, const Argument &) {
+    record.handle = handle;
+    return handle == 0;
+  });
   // Before init there are no handles, so one that comes here is from an earlier instance.
   if (record.handle) record.verdict = "stale";
   if (dead.load()) record.verdict = "after-death";
