@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from .._files import WINDOWS
 from ..testing import Rig
-from ..testing.commands import KERNELS, kernel_variables
+from ..testing.commands import KERNELS, driver_variables, kernel_variables
 from ..testing.rigs import intel_rig, rig_for
 
 
@@ -34,11 +34,16 @@ def add_mock_options(parser: argparse.ArgumentParser) -> None:
         choices=KERNELS,
         help="run kernels on the CPU, or skip them (default: run, if a CPU runtime is found)",
     )
+    parser.add_argument(
+        "--lenient", action="store_true", help="carry out the bad calls that Intel's driver does; they are still named"
+    )
+    parser.add_argument("--sub-devices", type=int, metavar="COUNT", help="how many each GPU has (default: 0)")
 
 
 def mock_variables(options: argparse.Namespace) -> dict[str, str]:
     """What tells the mock driver of those options."""
     variables = kernel_variables(options.kernels)
+    variables |= driver_variables(lenient=options.lenient, sub_devices=options.sub_devices)
     if variables and options.driver != "mock":
         options.parser.error("the options of the mock driver have no effect on Intel's")
     return variables

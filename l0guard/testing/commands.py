@@ -15,6 +15,7 @@ from .linker import redirect, use_cpp_runtime
 from .rigs import Rig, rig_for
 
 MAX_DEVICES = 64
+MAX_SUB_DEVICES = 4
 KERNELS = ("run", "skip")
 
 
@@ -39,6 +40,16 @@ def kernel_variables(kernels: str | None) -> dict[str, str]:
     return {"L0GUARD_MOCK_KERNELS": kernels} if kernels else {}
 
 
+def driver_variables(*, lenient: bool = False, sub_devices: int | None = None) -> dict[str, str]:
+    """What has the mock driver carry out the bad calls that Intel's does, and split each of its devices."""
+    variables = {"L0GUARD_MOCK_LENIENT": "1"} if lenient else {}
+    if sub_devices is not None:
+        if not 0 <= sub_devices <= MAX_SUB_DEVICES:
+            raise ValueError(f"the number of sub-devices must be from 0 to {MAX_SUB_DEVICES}, not {sub_devices}")
+        variables["L0GUARD_MOCK_SUB_DEVICES"] = str(sub_devices)
+    return variables
+
+
 def command_environment(rig: Rig, base: Mapping[str, str], devices: int | None = None) -> dict[str, str]:
     """`base`, with what puts a command on the rig added."""
     environment = {**base, **rig.driver_variables}
@@ -60,23 +71,33 @@ class Commands:
         self._journal = Path(journal).absolute()
 
     def environment(
-        self, env: Mapping[str, str] | None = None, *, devices: int | None = None, kernels: str | None = None
+        self,
+        env: Mapping[str, str] | None = None,
+        *,
+        devices: int | None = None,
+        sub_devices: int | None = None,
+        kernels: str | None = None,
+        lenient: bool = False,
     ) -> dict[str, str]:
         """For `subprocess.Popen` and the like: `env`, by default this process's, with the rig added."""
         base = {**(os.environ if env is None else env), "L0GUARD_MOCK_JOURNAL": str(self._journal)}
-        return command_environment(self.rig, {**base, **kernel_variables(kernels)}, devices)
+        chosen = {**kernel_variables(kernels), **driver_variables(lenient=lenient, sub_devices=sub_devices)}
+        return command_environment(self.rig, {**base, **chosen}, devices)
 
     def run(
         self,
         command: Sequence[str | os.PathLike[str]],
         *,
         devices: int | None = None,
+        sub_devices: int | None = None,
         kernels: str | None = None,
+        lenient: bool = False,
         env: Mapping[str, str] | None = None,
         **options: Any,
     ) -> subprocess.CompletedProcess[Any]:
         """`subprocess.run` on the rig, with that function's options."""
-        return subprocess.run(command, env=self.environment(env, devices=devices, kernels=kernels), **options)
+        environment = self.environment(env, devices=devices, sub_devices=sub_devices, kernels=kernels, lenient=lenient)
+        return subprocess.run(command, env=environment, **options)
 
     @property
     def journal(self) -> Journal:

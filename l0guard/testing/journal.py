@@ -18,6 +18,7 @@ VERDICTS = {
     "still-enabled": "destroyed a tracer that is still enabled",
     "wrong-kind": "was given a handle of another kind",
     "null": "was given a null handle",
+    "wild-chain": "was given a struct whose pNext chain leads to unreadable memory or has no end",
 }
 
 
@@ -29,8 +30,9 @@ class Call:
     function: str
     """Or the text of a note."""
     effect: str
-    """create, destroy, use, ask (a question about the loader itself) or note."""
+    """create, destroy, use, ask (a question about the loader itself, or a call's pNext chain) or note."""
     kind: str
+    """Of its object, or the name of a struct that is a gap."""
     verdict: str
     """ok; unsupported, if the mock has no behaviour for it; or a key of `VERDICTS`."""
     handle: int
@@ -40,6 +42,11 @@ class Call:
     @property
     def succeeded(self) -> bool:
         return self.verdict == "ok" and self.result == 0
+
+    @property
+    def carried_out(self) -> bool:
+        """Whether it took effect. A bad call may, as with a lenient driver."""
+        return self.result == 0
 
 
 def _applications_lines(lines: list[Call]) -> set[int]:
@@ -97,22 +104,22 @@ class Journal:
 
     @property
     def gaps(self) -> list[str]:
-        """The functions that were called and that the mock has no behaviour for."""
+        """The functions that were called and that the mock has no behaviour for, or not for a struct that they got."""
         return list(dict.fromkeys(call.function for call in self.lines if call.verdict == "unsupported"))
 
     @property
     def destroyed(self) -> list[int]:
         """The handles that were destroyed, in order."""
-        return [call.handle for call in self.lines if call.effect == "destroy" and call.succeeded]
+        return [call.handle for call in self.lines if call.effect == "destroy" and call.carried_out]
 
     @property
     def leaked(self) -> Counter[str]:
         """How many objects of each kind were made and not destroyed."""
         alive: dict[tuple[int, int], str] = {}
         for call in self.lines:
-            if call.succeeded and call.effect == "create":
+            if call.carried_out and call.effect == "create":
                 alive[call.process, call.handle] = call.kind
-            elif call.succeeded and call.effect == "destroy":
+            elif call.carried_out and call.effect == "destroy":
                 alive.pop((call.process, call.handle), None)
         return Counter(alive.values())
 

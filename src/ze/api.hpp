@@ -38,11 +38,15 @@ struct Argument {
     kHandlesOut,  // as many as the argument `count` points to
   };
 
+  // Where it has a pNext.
+  enum Chain : uint8_t { kNoChain, kInStruct, kInItems, kItself };
+
   Role role;
   uint8_t size;
   bool required;  // it may not be null
   Type type;
   uint8_t count;
+  Chain chain = kNoChain;
 };
 
 constexpr size_t kMaxArguments = 12;
@@ -65,6 +69,10 @@ constexpr Argument u32 = {Argument::kValue, 4, false, {}, 0};
 constexpr Argument word = {Argument::kValue, 8, false, {}, 0};
 constexpr Argument real = {Argument::kReal, 8, false, {}, 0};
 constexpr Argument pointer = {Argument::kPointer, 8, true, {}, 0};
+constexpr Argument chained = {Argument::kPointer, 8, true, {}, 0, Argument::kInStruct};
+constexpr Argument maybe_chained = {Argument::kValue, 8, false, {}, 0, Argument::kInStruct};
+constexpr Argument chained_items = {Argument::kValue, 8, false, {}, 0, Argument::kInItems};
+constexpr Argument chain = {Argument::kValue, 8, false, {}, 0, Argument::kItself};
 constexpr Argument bytes(uint8_t size) { return {Argument::kStruct, size, false, {}, 0}; }
 constexpr Argument in(Type of) { return {Argument::kHandle, 8, true, of, 0}; }
 constexpr Argument maybe(Type of) { return {Argument::kHandle, 8, false, of, 0}; }

@@ -1,4 +1,4 @@
-"""Derives functions.hpp and layouts.hpp, the names and offsets of Level Zero that the test kit and the tools use.
+"""Derives functions.hpp, layouts.hpp and names.hpp: the names and offsets of Level Zero that the rest of src uses.
 
 The headers give the functions, their arguments and the structs. They do not say in which version of the API a
 dispatch table gained an entry, so that is asked of a loader's validation layer.
@@ -25,11 +25,11 @@ DDIS = ("ze_ddi.h", "zet_ddi.h", "zes_ddi.h", "zer_ddi.h", "layers/zel_tracing_d
 NEWER = (
     ("zeDeviceGetCompilerInfo", "zeGetDevice", "in(device), u32, word, pointer, word"),
     ("zeCommandQueueSetPriorityExt", "zeGetCommandQueue", "in(command_queue), u32"),
-    ("zeCommandListAppendSignalEventWithParameters", "zeGetCommandList", "in(command_list), word, in(event)"),
+    ("zeCommandListAppendSignalEventWithParameters", "zeGetCommandList", "in(command_list), chain, in(event)"),
     (
         "zeCommandListAppendWaitOnEventsWithParameters",
         "zeGetCommandList",
-        "in(command_list), word, u32, each(event, 2)",
+        "in(command_list), chain, u32, each(event, 2)",
     ),
     ("zeModuleGetDeviceHandle", "zeGetModule", "in(module), out(device)"),
     ("zeKernelGetModuleHandle", "zeGetKernel", "in(kernel), out(module)"),
@@ -39,6 +39,9 @@ NEWER = (
     ("zesDeviceGetHealthStatusExt", "zesGetDevice", "in(device), pointer"),
     ("zesDeviceSetHealthStatusExt", "zesGetDevice", "in(device), u32"),
 )
+
+# Arguments that may be null, though the headers do not say so: physical memory on the host has no device.
+OPTIONAL = {"zePhysicalMemCreate": "in(device)"}
 
 # The layer dates this from a later revision of it, though every loader has had it.
 ALWAYS_THERE = ("zesEngineGetActivity",)
@@ -124,7 +127,10 @@ class Headers:
         types = sorted({c_type for parameters in declared.values() for c_type, _, _ in parameters})
         shapes = dict(zip(types, self.evaluate([f"name<{each}>()" for each in types]), strict=True))
         return {
-            name: ", ".join(self._role(c_type, shapes[c_type], tags, parameters) for c_type, _, tags in parameters)
+            name: ", ".join(
+                "chain" if argument == "pNext" else self._role(c_type, shapes[c_type], tags, parameters)
+                for c_type, argument, tags in parameters
+            )
             for name, parameters in declared.items()
         }
 
@@ -138,8 +144,11 @@ class Headers:
             return f"{'outs' if counted[1] else 'each'}({handle}, {index})"
         if handle and "out]" in tags:
             return f"{'maybe_out' if '[optional]' in tags else 'out'}({handle})"
+        chained = stars == 1 and "pNext" in self.structs.get(base, ())
         if stars and not re.search("optional|range|mbz", tags) and (base, stars) != ("void", 1):
-            return "pointer"
+            return "chained" if chained else "pointer"
+        if chained:
+            return "chained_items" if "range" in tags else "maybe_chained"
         if shape.startswith("Bytes"):
             return f"bytes({shape[6:-1]})"
         return {"uint8_t": "u8", "uint32_t": "u32", "int32_t": "u32", "double": "real"}.get(shape, "word")
@@ -168,6 +177,8 @@ def functions(headers: Headers, layer: ctypes.CDLL) -> str:
         if name not in arguments:
             next(table for table in tables if table.getter == f"{getter}ProcAddrTable").functions.append(name)
             arguments[name] = roles
+    for name, role in OPTIONAL.items():
+        arguments[name] = arguments[name].replace(role, role.replace("in", "maybe", 1))
     rows = []
     for table in tables:
         # The tracing layer's own table is in no other layer, and has never grown.
@@ -216,6 +227,23 @@ def layouts(headers: Headers) -> str:
     )
 
 
+def names(headers: Headers) -> str:
+    """Of errors and of the types of struct, for messages. Where a number has two, the later is the current one."""
+    prefixes = {
+        "Error": "ZE_RESULT_ERROR",
+        "CoreStruct": "ZE_STRUCTURE_TYPE",
+        "ToolsStruct": "ZET_STRUCTURE_TYPE",
+        "SysmanStruct": "ZES_STRUCTURE_TYPE",
+    }
+    tables = ""
+    for table, prefix in prefixes.items():
+        found = re.findall(rf"^\s*({prefix}_(?!FORCE)\w+) = (0x\w+)", headers.code, re.MULTILINE)
+        by_number = {int(number, 16): name for name, number in found}
+        rows = "".join(f'  {{{number:#x}, "{name}"}},\n' for number, name in by_number.items())
+        tables += f"inline constexpr Name k{table}Names[] = {{\n{rows}}};\n"
+    return f'#include "ze/view.hpp"\n\nnamespace l0guard::ze {{\n{tables}}}\n'
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("include", type=Path, help="the folder that has level_zero/ze_api.h")
@@ -225,7 +253,8 @@ def main() -> int:
     headers = Headers(options.include)
     layer = ctypes.CDLL(str(options.loader.with_name("libze_validation_layer.so.1")))
     stale = []
-    for name, body in (("functions.hpp", functions(headers, layer)), ("layouts.hpp", layouts(headers))):
+    files = {"functions.hpp": functions(headers, layer), "layouts.hpp": layouts(headers), "names.hpp": names(headers)}
+    for name, body in files.items():
         text = f"// Written by derive.py. Do not edit.\n// clang-format off\n#pragma once\n\n{body}"
         if not options.check:
             (HERE / name).write_text(text)

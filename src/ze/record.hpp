@@ -6,6 +6,8 @@
 namespace l0guard::ze {
 
 struct Record {
+  bool is_ok() const { return verdict[0] == 'o' && verdict[1] == 'k'; }
+
   const char *function = "-";
   const char *effect = "use";  // or create, destroy, ask (about the loader itself), note, application
   const char *kind = "-";
@@ -16,7 +18,9 @@ struct Record {
   // The other end of a wrong order: for parent-destroyed the ancestor that was destroyed, and for has-children a child
   // that is still alive.
   uintptr_t other = 0;
-  const char *detail = nullptr;  // of a gap that is less than the whole function: the struct or feature, in one word
+  // Of a gap that is less than the whole function: the struct or feature, in one word. Of an error with no verdict:
+  // why.
+  const char *detail = nullptr;
 };
 
 }  // namespace l0guard::ze

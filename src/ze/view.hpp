@@ -16,6 +16,21 @@ T *as(Word word) {
   return reinterpret_cast<T *>(word);
 }
 
+// A constant, in the tables of names.hpp.
+struct Name {
+  uint32_t number;
+  const char *text;
+};
+
+// Null if it has none.
+template <size_t kCount>
+const char *name_in(const Name (&names)[kCount], uint32_t number) {
+  for (const Name &name : names) {
+    if (name.number == number) return name.text;
+  }
+  return nullptr;
+}
+
 // A struct inside another, or passed by value.
 template <size_t kSize>
 struct Bytes {
@@ -46,6 +61,7 @@ class View {
 
   // The rest is for structs that begin with `stype` and `pNext`.
   uint32_t stype() const { return *as<uint32_t>(address_); }
+  View next() const { return View(*as<Word>(address_ + sizeof(Word))); }
 
   // Zeroes all but those two.
   View cleared(size_t size) const {
@@ -53,17 +69,8 @@ class View {
     return *this;
   }
 
-  // The struct of this type that is chained to this one, if there is one.
-  View extension(uint32_t wanted) const {
-    View found = next();
-    while (found && found.stype() != wanted) found = found.next();
-    return found;
-  }
-
  private:
   static constexpr size_t kHeader = 16;
-
-  View next() const { return View(*as<Word>(address_ + sizeof(Word))); }
 
   Word address_;
 };

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT, assert_clean, linux_only, run, run_script, run_tool
+from support import ROOT, linux_only, run, run_script, run_tool
 
 from l0guard._files import INCLUDE, LOADER_NAME, MOCKS
 
@@ -103,11 +103,29 @@ def device(new_headers, tmp_path_factory):
     return program
 
 
+# What the mock says of the calls that a case makes wrongly on purpose, up to the reason.
+SAID = {
+    "properties_fill_their_chains_and_leave_what_is_unknown": [
+        "zeDeviceGetProperties went on without it",
+        "zeDeviceGetProperties refused with ZE_RESULT_ERROR_INVALID_NULL_POINTER",
+    ],
+    "memory_has_a_type_a_range_and_bytes": ["zeCommandListAppendMemoryFill refused with ZE_RESULT_ERROR_INVALID_SIZE"],
+    "a_regular_list_runs_at_each_execution_and_not_before": [
+        "zeCommandQueueExecuteCommandLists refused with ZE_RESULT_ERROR_INVALID_ARGUMENT"
+    ],
+    "a_counter_based_event_follows_its_newest_command": [
+        "zeEventHostReset refused with ZE_RESULT_ERROR_INVALID_ARGUMENT"
+    ],
+    "the_three_clocks_agree": ["zeKernelSetArgumentValue refused with ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX"],
+}
+
+
 @pytest.mark.parametrize("case", re.findall(r"^CASE\((\w+)\)", (HERE / "device.cpp").read_text(), re.MULTILINE))
 def test_device(device, whole_rig, case):
     result = run([device, case], whole_rig)
-    assert_clean(result)
-    assert (result.ending.stdout, result.journal.gaps) == ("returned\n", [])
+    assert (result.ending.code, result.ending.stdout, result.journal.bad_calls) == (0, "returned\n", [])
+    assert [line.split(": ")[1] for line in result.stderr.splitlines()] == SAID.get(case, [])
+    assert result.journal.gaps == (["zeDeviceGetProperties"] if "unknown" in case else [])
 
 
 @pytest.mark.parametrize(("variant", "work_us", "faults"), [("finished", 0, 0), ("held", 0, 4), ("slow", 10**8, 4)])
@@ -117,4 +135,5 @@ def test_a_destroy_under_work_in_flight(device, whole_rig, variant, work_us, fau
 
 
 def test_there_is_no_limit_on_objects(device):
-    assert_clean(run([device, "more_than_a_million_objects"], L0GUARD_MOCK_JOURNAL=""))
+    result = run([device, "more_than_a_million_objects"], L0GUARD_MOCK_JOURNAL="")
+    assert (result.ending.code, re.findall(r"\((.*)\)", result.stderr)) == (0, ["already-destroyed, refused"])

@@ -4,7 +4,9 @@
 
 #include <initializer_list>
 
+#include "mock/driver/chains.hpp"
 #include "mock/driver/objects.hpp"
+#include "mock/messages.hpp"
 
 namespace l0guard::mock {
 
@@ -16,6 +18,12 @@ struct Call : Arguments {
   }
   Device &device(size_t index = 0) const { return *object(index)->device; }
   View view(size_t index) const { return View((*this)[index]); }
+
+  // The struct of this type that is chained to an argument, or to an item of `give_list`, if there is one. Asking for
+  // it says that the behaviour honours it.
+  View extension(View owner, uint32_t stype) const { return chains.take(owner, stype); }
+  // The same for an argument that is itself a pNext.
+  View extension(uint32_t stype) const { return chains.take(View(0), stype); }
 
   // Writes through a pointer, unless it is null.
   template <class T>
@@ -31,7 +39,11 @@ struct Call : Arguments {
     uint32_t &count = *as<uint32_t>((*this)[index]);
     const Word items = count ? (*this)[index + 1] : 0;
     if (count == 0 || count > total) count = static_cast<uint32_t>(total);
-    for (uint32_t n = 0; items && n < count; ++n) fill(n, View(items + n * item_size));
+    for (uint32_t n = 0; items && n < count; ++n) {
+      const View item(items + n * item_size);
+      if (function().arguments[index + 1].chain == Argument::kInItems) chains.follow(item);
+      fill(n, item);
+    }
     return ZE_RESULT_SUCCESS;
   }
   Result give_handles(size_t index, const Vector<Object *> &objects) const;
@@ -59,6 +71,21 @@ struct Call : Arguments {
     record.verdict = verdict;
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   }
+  // The same for a fault that Intel's driver lets pass. SUCCESS if the call is to go on.
+  Result refuse_unless_lenient(const char *verdict) {
+    const Result result = refuse(verdict);
+    return is_lenient() ? ZE_RESULT_SUCCESS : result;
+  }
+  // For a call whose handles are good. `why` is for stderr.
+  Result reject(const char *why, Result result = ZE_RESULT_ERROR_INVALID_ARGUMENT) {
+    record.detail = why;
+    return result;
+  }
+  // For a mistake that Intel's conformance suite has a driver accept.
+  Result tolerate(const char *what) const {
+    say_once(what, "%s succeeded, though %s", record.function, what);
+    return ZE_RESULT_SUCCESS;
+  }
   // A gap in the mock: the whole function, or the feature that `detail` names in one word that outlives the call.
   Result unsupported(const char *detail = nullptr) {
     record.detail = detail;
@@ -75,6 +102,7 @@ struct Call : Arguments {
 
   Record record = {};
   Word returned = 0;
+  mutable Chains chains = {};
 };
 
 template <size_t kSize>

@@ -1,6 +1,9 @@
 // Appending commands to lists, and executing lists.
 #include "mock/driver/commands.hpp"
 
+#include <algorithm>
+
+#include "mock/driver/memory.hpp"
 #include "mock/driver/work.hpp"
 
 namespace l0guard::mock {
@@ -28,15 +31,33 @@ Result finish_call(Call &call) {
   return await_queue(call, UINT64_MAX, queue);
 }
 
-bool add(const Call &call, const Command &command) {
-  Queue &list = *call.object<Queue>(0);
-  if (list.closed) return false;
-  if (list.immediate) {
-    submit(list, list, command);
-  } else {
-    list.recorded.add(command);
+Word span_of(const Command &command, const Region &region) {
+  if (!command.bytes()) return 0;
+  return (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
+}
+
+// Reserved addresses need memory behind them when the command is submitted, and not when it is recorded.
+Result use_mapped(Call &call, Command &command) {
+  for (const Region &region : {command.to, command.from}) {
+    const Allocation *memory = command.bytes() ? find_memory(region.start) : nullptr;
+    if (memory && memory->storage == Allocation::Storage::kReserved &&
+        !use_mappings(command, region.start, span_of(command, region))) {
+      return call.reject("a command uses reserved addresses that are not mapped");
+    }
   }
-  return true;
+  return ZE_RESULT_SUCCESS;
+}
+
+Result add(Call &call, Command &command) {
+  Queue &list = *call.object<Queue>(0);
+  if (list.closed) return call.tolerate("the list is closed, so the command will never run");
+  if (!list.immediate) {
+    list.recorded.add(command);
+    return ZE_RESULT_SUCCESS;
+  }
+  if (const Result result = use_mapped(call, command)) return result;
+  submit(list, list, command);
+  return ZE_RESULT_SUCCESS;
 }
 
 Region region_at(const Call &call, size_t index) {
@@ -51,7 +72,7 @@ Region region_at(const Call &call, size_t index) {
 const Object *destroyed_part_of(const Command &command) {
   const auto is_gone = [](const Event *event) { return event && event->destroyed && !event->counter_flags; };
   for (const Ref<Object> &object : command.uses) {
-    if (object->destroyed && object->type == type::memory) return object;
+    if (object->destroyed && (object->type == type::memory || object->type == type::image)) return object;
   }
   for (const Wait &wait : command.waits) {
     if (is_gone(wait.event)) return wait.event;
@@ -64,19 +85,23 @@ Result execute(Call &call, const Command &first, const Command &last) {
   Queue &queue = *call.object<Queue>(0);
   Vector<Queue *> lists;
   for (Word n = 0; n < call[1]; ++n) lists.add(static_cast<Queue *>(find(as<Word>(call[2])[n])));
+  Vector<Command> commands;
   for (const Queue *list : lists) {
-    if (!list->closed) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-    for (const Command &command : list->recorded) {
-      const Object *gone = destroyed_part_of(command);
-      if (!gone) continue;
+    if (!list->closed) return call.reject("a list is not closed");
+    commands.append(list->recorded.begin(), list->recorded.size());
+  }
+  for (Command &command : commands) {
+    if (const Object *gone = destroyed_part_of(command)) {
       call.record.handle = gone->handle;
       call.record.kind = kind_name(*gone);
       return call.refuse("already-destroyed");
     }
+    if (const Result result = use_mapped(call, command)) return result;
   }
   if (first.waits.size()) submit(queue, queue, first);
+  const Command *next = commands.begin();
   for (Queue *list : lists) {
-    for (const Command &command : list->recorded) submit(queue, *list, command);
+    for (size_t n = 0; n < list->recorded.size(); ++n) submit(queue, *list, *next++);
   }
   if (last.signal) submit(queue, queue, last);
   return finish_call(call);
@@ -92,7 +117,8 @@ Command command_to(Action action) {
 
 Result append(Call &call, Command command) {
   add_events(call, &command, &command);
-  return add(call, command) ? finish_call(call) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const Result result = add(call, command);
+  return result ? result : finish_call(call);
 }
 
 bool use_memory(Command &command, const Region &region) {
@@ -100,16 +126,15 @@ bool use_memory(Command &command, const Region &region) {
   if (!memory) return true;
   const Word room = memory->handle + memory->size - region.start;
   command.uses.add(memory);
-  const Word span =
-      (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
-  return span <= room;
+  // A range may go on into the next reservation.
+  return memory->storage == Allocation::Storage::kReserved || span_of(command, region) <= room;
 }
 
 Result append_transfer(Call &call, Command command) {
   const bool copies = command.action == Action::kCopy;
   if (!command.to.start || (copies && !command.from.start)) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   if (!use_memory(command, command.to) || (copies && !use_memory(command, command.from))) {
-    return ZE_RESULT_ERROR_INVALID_SIZE;
+    return call.reject("the bytes run past the end of their allocation", ZE_RESULT_ERROR_INVALID_SIZE);
   }
   return append(call, command);
 }
@@ -142,7 +167,8 @@ BEHAVIOUR(k_zetCommandListAppendMetricQueryEnd) {
   end.signal = call.object<Event>(1);
   Command after;
   after.signal = call.object<Event>(2);
-  return add(call, end) ? append(call, after) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const Result result = add(call, end);
+  return result ? result : append(call, after);
 }
 
 BEHAVIOUR(k_zeCommandListAppendSignalEvent, k_zeCommandListAppendSignalEventWithParameters) {
@@ -187,7 +213,8 @@ BEHAVIOUR(k_zeCommandListAppendMemoryCopyRegion) {
 
 BEHAVIOUR(k_zeCommandListAppendMemoryFill, k_zeCommandListAppendMemoryFillWithParameters) {
   if (!call[2]) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-  if (!call[3] || call[3] > kMaxPatternSize) return ZE_RESULT_ERROR_INVALID_SIZE;
+  // As with Intel's driver, a pattern may be larger than the engines say.
+  if (!call[3] || call[3] > std::max(call[4], Word{kMaxPatternSize})) return ZE_RESULT_ERROR_INVALID_SIZE;
   Command command = command_to(Action::kFill);
   command.to.start = call[1];
   command.pattern.append(as<unsigned char>(call[2]), call[3]);
@@ -212,11 +239,12 @@ BEHAVIOUR(k_zeCommandListAppendQueryKernelTimestamps) {
     command.extent[0] = kSize;
     if (!use_memory(command, command.to)) return ZE_RESULT_ERROR_INVALID_SIZE;
     add_events(call, n == 0 ? &command : nullptr, nullptr);
-    if (!add(call, command)) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    if (const Result result = add(call, command)) return result;
   }
   Command last;
   add_events(call, call[1] ? nullptr : &last, &last);
-  return add(call, last) ? finish_call(call) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const Result result = add(call, last);
+  return result ? result : finish_call(call);
 }
 
 BEHAVIOUR(k_zeCommandListAppendHostFunction) {

@@ -38,6 +38,7 @@ constexpr uint32_t kRaceDelayUs = 100000;
 
 void die() {
   if (dead.exchange(true)) return;
+  end_background_work();
   // The process may end before that call wakes to find the driver dead.
   if (l0guard_mock_inside() > 0 && !os::others_are_killed()) {
     journal({kFunctions[slow_function.load()].name, "use", "-", "died-during"});
@@ -110,6 +111,14 @@ Result check_life(Record &record, bool dead_before) {
   return dead.load() || in_teardown.load() ? ZE_RESULT_ERROR_UNINITIALIZED : ZE_RESULT_SUCCESS;
 }
 
+// Programs ask for what may not be there, and expect these.
+bool is_an_answer(Id id, Result result) {
+  return result < ZE_RESULT_ERROR_DEVICE_LOST || id == k_zeDriverGetExtensionFunctionAddress ||
+         id == k_zesDriverGetExtensionFunctionAddress || result == ZE_RESULT_ERROR_ADDRESS_NOT_FOUND ||
+         result == ZE_RESULT_ERROR_INVALID_KERNEL_NAME || result == ZE_RESULT_ERROR_INVALID_GLOBAL_NAME ||
+         result == ZE_RESULT_ERROR_INVALID_FUNCTION_NAME;
+}
+
 Result behave(Call &call, bool destroys) {
   advance_work();
   const bool good = call.for_each_handle([&](Word handle, const Argument &argument) {
@@ -123,6 +132,7 @@ Result behave(Call &call, bool destroys) {
   for (size_t i = 0; i < call.function().count; ++i) {
     if (call.function().arguments[i].required && !call[i]) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   }
+  call.chains.follow(call);
   const Result result = behaviour(call);
   settle_work();
   return result;
@@ -138,14 +148,16 @@ Result carry_out(Call &call) {
   if (take_one(faults[call.id].times)) return faults[call.id].result.load();
   if (call.id == k_zeEventCreate && dies_lazily.exchange(false)) build_static_object();
   lock();
-  const Result result = behave(call, kReleases[kind].destroys);
+  const Result result = call.record.result = behave(call, kReleases[kind].destroys);
   unlock();
+  if (!is_an_answer(call.id, result) && call.record.is_ok()) say_error(call.record);
   return result;
 }
 
 Word journalled(Arguments arguments, const char *name) {
   Call call = {arguments, {name}};
   const Result result = call.record.result = carry_out(call);
+  call.chains.report(call.record);
   publish(call.record);
   return result == ZE_RESULT_SUCCESS ? call.returned : refusal(call.id, result);
 }
@@ -166,6 +178,13 @@ void lock() {
   ++lock_depth;
 }
 
+bool try_lock() {
+  uintptr_t owner = 0;
+  if (!lock_owner.compare_exchange_strong(owner, os::thread_key())) return false;
+  ++lock_depth;
+  return true;
+}
+
 void unlock() {
   if (--lock_depth == 0) lock_owner.store(0);
 }
@@ -174,7 +193,10 @@ bool is_dead() { return dead.load(); }
 
 void publish(const Record &record) {
   journal(record);
-  if (const auto tell = observer.load()) tell(&record);
+  const auto tell = observer.load();
+  if (tell) tell(&record);
+  // An observer reports the rest itself.
+  if (!record.is_ok() && (!tell || std::strcmp(record.verdict, "null") == 0)) say_verdict(record);
 }
 
 uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint32_t most) {
@@ -209,7 +231,7 @@ uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent_handle) {
   }
   if (!record.result) {
     Object &object = *make_object(Call::type_of(kind));
-    object.device = devices()[0]->device;
+    object.device = cards()[0]->device;
     if (kind == L0GUARD_KIND_COMMAND_LIST) static_cast<Queue &>(object).immediate = true;
     enrol(object, kind, parent);
     record = {record.function, "create", kind_name(object), "ok", object.handle};
@@ -258,6 +280,7 @@ void l0guard_mock_reset() {
   read_faults("L0GUARD_MOCK_FAIL",
               [](const char *function, Result result) { return l0guard_mock_fail(function, result, UINT32_MAX); });
   report_missing_waits(observer.load() || setting("L0GUARD_MOCK_MISSING_WAITS", 0, 0, 1));
+  set_lenient(setting("L0GUARD_MOCK_LENIENT", 0, 0, 1) != 0);
   set_work_time(uint64_t{1000} * setting("L0GUARD_MOCK_WORK_US", 0, 0, UINT32_MAX));
   l0guard_mock_hold_work(0);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mock/driver/call.hpp"
+#include "mock/messages.hpp"
 
 namespace l0guard::mock {
 
@@ -10,21 +11,16 @@ namespace l0guard::mock {
 // The driver's one lock. A fork waits for it. A thread that has it may take it again, as from a signal handler
 // that calls exit, and a thread that Windows has killed does not keep it.
 void lock();
+bool try_lock();
 void unlock();
 
 bool is_dead();
 
-// Writes to the journal, and tells the observer.
+// Writes to the journal, and tells the observer or else stderr.
 void publish(const Record &record);
 
 // The variable as a number, or `otherwise` if it is not set. Any other value is reported on stderr.
 uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint32_t most);
-
-// messages.cpp
-
-// Writes "l0guard mock: " and the text, formatted as by printf, as a line on stderr, unless this process has already
-// said something of this kind. True if it did. It takes the driver's lock.
-bool say_once(const char *kind, const char *format, ...);
 
 // releases.cpp
 
@@ -32,13 +28,21 @@ bool say_once(const char *kind, const char *format, ...);
 void describe_release(Call &call);
 Result release(Call &call);
 
-// devices.cpp
+// properties.cpp
 
-// Makes the driver object, and the devices that L0GUARD_MOCK_DEVICES asks for.
-void make_devices();
-const Vector<Object *> &devices();
 void describe_device(const Device &device, View properties);
 void put_uuid(const Device &device, View uuid);
+
+// devices.cpp
+
+// Makes the driver object, and the devices that the environment asks for.
+void make_devices();
+
+// Every card, as Sysman sees them.
+const Vector<Object *> &cards();
+
+// Whether the program was given this device as a part of another.
+bool is_sub_device(const Device &device);
 
 // A device's parts of one type, such as its sensors, which are made when they are first asked for.
 Vector<Object *> parts_of(Device &device, Type type, uint32_t count);

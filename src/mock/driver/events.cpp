@@ -1,4 +1,5 @@
 // Event pools and events, and what fences share with them.
+#include "mock/driver/memory.hpp"
 #include "mock/driver/work.hpp"
 
 namespace l0guard::mock {
@@ -9,22 +10,64 @@ Event &event_of(const Call &call) { return *call.object<Event>(0); }
 // Flags of 0 stand for the default, which is for immediate lists.
 uint32_t or_immediate(uint32_t flags) { return flags ? flags : ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE; }
 
+SharedState &state_of(const Event &event) {
+  const Object *pool = event.parent;
+  return as<SharedState>(static_cast<const EventPool *>(pool)->states->bytes)[event.slot];
+}
+
 }  // namespace
+
+bool Event::is_signalled() const {
+  if (slot) {
+    const SharedState &state = state_of(*this);
+    signalled = state.signalled.load() != 0;
+    began = state.began.load();
+    ended = state.ended.load();
+  }
+  return counter_flags ? point.is_reached() : signalled;
+}
+
+void Event::signal(uint64_t from, uint64_t to) {
+  signalled = true;
+  began = from;
+  ended = to;
+  if (!slot) return;
+  SharedState &state = state_of(*this);
+  state.began.store(from);
+  state.ended.store(to);
+  state.signalled.store(1);
+}
+
+void Event::reset() {
+  signalled = false;
+  if (slot) state_of(*this).signalled.store(0);
+}
 
 BEHAVIOUR(k_zeEventPoolCreate) {
   const View description = call.view(1);
   if (!description[ze_event_pool_desc_t::count]) return ZE_RESULT_ERROR_INVALID_SIZE;
-  auto &pool = call.create<EventPool>(L0GUARD_KIND_EVENT_POOL, call.object(0), 4);
-  pool.flags = description[ze_event_pool_desc_t::flags];
-  if (const View counter = description.extension(ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)) {
+  const Ref<EventPool> made = static_cast<EventPool *>(make_object(type::event_pool));
+  made->flags = description[ze_event_pool_desc_t::flags];
+  if (made->flags & ZE_EVENT_POOL_FLAG_IPC && os::kCanShare &&
+      !make_shareable(*made, description[ze_event_pool_desc_t::count])) {
+    return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  }
+  EventPool &pool = call.create(*made, L0GUARD_KIND_EVENT_POOL, call.object(0), 4);
+  if (const View counter = call.extension(description, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)) {
     pool.counter_flags = or_immediate(counter[ze_event_pool_counter_based_exp_desc_t::flags]);
   }
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeEventCreate) {
-  auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 2);
-  event.counter_flags = call.object<EventPool>(0)->counter_flags;
+  EventPool &pool = *call.object<EventPool>(0);
+  const Word slot = pool.states ? Word{call.view(1)[ze_event_desc_t::index]} + 1 : 0;
+  if (slot && slot >= pool.states->size / sizeof(SharedState)) return call.reject("the index is past the pool's end");
+  auto &event = call.create<Event>(L0GUARD_KIND_EVENT, &pool, 2);
+  event.counter_flags = pool.counter_flags;
+  event.slot = static_cast<uint32_t>(slot);
+  // In an opened pool it joins an event that may be signalled already.
+  if (pool.kind == L0GUARD_KIND_EVENT_POOL) event.reset();
   event.signal_scope = call.view(1)[ze_event_desc_t::signal];
   event.wait_scope = call.view(1)[ze_event_desc_t::wait];
   return ZE_RESULT_SUCCESS;
@@ -32,8 +75,8 @@ BEHAVIOUR(k_zeEventCreate) {
 
 BEHAVIOUR(k_zeEventCounterBasedCreate) {
   const View description = call.view(2);
-  if (description.extension(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC) ||
-      description.extension(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC)) {
+  if (call.extension(description, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC) ||
+      call.extension(description, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC)) {
     return call.unsupported();
   }
   auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 3);
@@ -47,8 +90,12 @@ BEHAVIOUR(k_zeEventHostSignal, k_zeEventHostReset, k_zeFenceReset, k_zetMetricQu
   Event &event = event_of(call);
   if (event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   if (!event.signalled) event.signallers = {};
-  event.signalled = call.id == k_zeEventHostSignal;
-  if (event.signalled) event.began = event.ended = os::now();
+  if (call.id == k_zeEventHostSignal) {
+    const uint64_t now = os::now();
+    event.signal(now, now);
+  } else {
+    event.reset();
+  }
   return ZE_RESULT_SUCCESS;
 }
 

@@ -45,6 +45,16 @@ BEHAVIOUR(k_zetMetricGroupGetProperties) {
                                                                    : ZET_METRIC_GROUP_SAMPLING_TYPE_FLAG_EVENT_BASED;
   properties[domain] = 1;
   properties[metricCount] = 1;
+  if (const View more = call.extension(properties, ZET_STRUCTURE_TYPE_METRIC_GLOBAL_TIMESTAMPS_RESOLUTION_EXP)) {
+    more[zet_metric_global_timestamps_resolution_exp_t::timerResolution] = 1000000000 / kNanosecondsPerTick;
+    more[zet_metric_global_timestamps_resolution_exp_t::timestampValidBits] = 64;
+  }
+  if (const View more = call.extension(properties, ZET_STRUCTURE_TYPE_METRIC_GROUP_TYPE_EXP)) {
+    more[zet_metric_group_type_exp_t::type] = ZET_METRIC_GROUP_TYPE_EXP_FLAG_OTHER;
+  }
+  if (const View more = call.extension(properties, ZET_STRUCTURE_TYPE_METRIC_SOURCE_ID_EXP)) {
+    more[zet_metric_source_id_exp_t::sourceId] = 0;
+  }
   return ZE_RESULT_SUCCESS;
 }
 

@@ -3,7 +3,10 @@
 
 #include <l0guard/l0guard.h>
 
+#include <atomic>
+
 #include "mock/driver/containers.hpp"
+#include "mock/os/memory.hpp"
 #include "ze/api.hpp"
 #include "ze/layouts.hpp"
 
@@ -18,6 +21,7 @@ constexpr uint64_t kDeviceMemory = uint64_t{16} << 30;
 constexpr uint64_t kMaxAllocation = uint64_t{4} << 30;
 constexpr uint64_t kPageSize = 65536;
 constexpr uint32_t kMaxDevices = 64;
+constexpr uint32_t kMaxSubDevices = 4;
 constexpr uint32_t kMaxGroupSize = 1024;
 constexpr uint32_t kMaxPatternSize = 128;
 constexpr uint32_t kComputeOrdinal = 0;
@@ -75,9 +79,15 @@ struct Object : Allocated {
   bool enabled = false;
 };
 
+// A card, or a sub-device of one. A card is as large as its sub-devices together.
 struct Device : Object {
-  uint32_t number = 0;
-  uint64_t allocated = 0;
+  uint32_t scale() const { return sub_devices.size() ? static_cast<uint32_t>(sub_devices.size()) : 1; }
+  uint64_t memory() const { return kDeviceMemory * scale(); }
+
+  uint32_t number = 0;     // of its card
+  Device *card = nullptr;  // of a sub-device, whose `variant` says which it is
+  Vector<Object *> sub_devices;
+  uint64_t allocated = 0;  // a card's includes its sub-devices'
   uint64_t copied = 0;
   uint64_t busy[2] = {};  // nanoseconds, by ordinal
   double frequency_range[2] = {};
@@ -87,45 +97,78 @@ struct Device : Object {
 
 // Memory of any sort. Its handle is its address, unless it is physical.
 struct Allocation : Object {
-  ~Allocation() override {
-    if (counted) device->allocated -= size;
-    std::free(block);
-  }
+  ~Allocation() override;
 
-  struct Mapping {
-    Word address;
-    Word size;
-    Ref<Allocation> physical;
-    Word offset;
-    uint32_t access;
+  enum class Storage : uint8_t { kNone, kHeap, kPage, kReserved, kMapped };
+
+  // Once it is exported or imported.
+  struct Files : Allocated {
+    os::File own;
+    os::File given;  // the same file, for the program, which may close it
   };
 
-  void *block = nullptr;
-  Word bytes = 0;  // aligned, in `block`
+  void *block = nullptr;  // on the heap
+  Word bytes = 0;
   Word size = 0;
   Word id = 0;
+  Files *files = nullptr;
   uint32_t memory_type = 0;
+  uint32_t atomic_access = 0;
+  Storage storage = Storage::kNone;
   bool counted = false;  // against its device's memory
-  Vector<Mapping> mappings;
+};
+
+// Physical memory at reserved addresses. It has no handle, and is an object so that commands can use it.
+struct Mapping : Object {
+  Word address = 0;
+  Word size = 0;
+  Ref<Allocation> physical;
+  Word offset = 0;
+  uint32_t access = 0;
+  bool copied = false;  // the OS could not show the pages twice, so their bytes move back at the unmap
+};
+
+struct Image : Object {
+  Word pitch() const { return extent[0] * pixel_size; }
+  Word slice_pitch() const { return pitch() * extent[1]; }
+
+  Ref<Allocation> pixels;
+  Word extent[3] = {0, 1, 1};  // in pixels
+  uint32_t pixel_size = 0;     // 0 if the mock does not know its layout
+  uint32_t sort = 0;
+  uint32_t layout = 0;
+  uint32_t number_type = 0;
+};
+
+// Of an event that processes share.
+struct SharedState {
+  std::atomic<uint64_t> signalled;
+  std::atomic<uint64_t> began;
+  std::atomic<uint64_t> ended;
 };
 
 struct EventPool : Object {
   uint32_t flags = 0;
   uint32_t counter_flags = 0;
+  Ref<Allocation> states;  // of its events, if other processes may open it
 };
 
 // Or a fence, or a metric query.
 struct Event : Object {
-  bool is_signalled() const { return counter_flags ? point.is_reached() : signalled; }
+  // The times are current once this is true.
+  bool is_signalled() const;
+  void signal(uint64_t from, uint64_t to);
+  void reset();
 
   uint32_t counter_flags = 0;  // nonzero if it is counter-based
   uint32_t signal_scope = 0;
   uint32_t wait_scope = 0;
-  bool signalled = false;
+  uint32_t slot = 0;  // nonzero if its state is among its pool's
+  mutable bool signalled = false;
   Point point;
-  Vector<Point> signallers;  // the commands that signalled it, unless it is counter-based
-  uint64_t began = 0;        // the host's times of its command
-  uint64_t ended = 0;
+  Vector<Point> signallers;    // the commands that signalled it, unless it is counter-based
+  mutable uint64_t began = 0;  // the host's times of its command
+  mutable uint64_t ended = 0;
 };
 
 struct Wait {

@@ -67,7 +67,7 @@ BEHAVIOUR(k_zeModuleCreate) {
   create_log(call, 4);
   auto &module = call.create<Module>(L0GUARD_KIND_MODULE, call.object(0), 3);
   module.device = &call.device(1);
-  if (const View program = call.view(2).extension(ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC)) {
+  if (const View program = call.extension(call.view(2), ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC)) {
     using namespace ze_module_program_exp_desc_t;
     for (uint32_t n = 0; n < program[count]; ++n) {
       add_input(module, as<Word>(program[pInputModules])[n], as<size_t>(program[inputSizes])[n]);
@@ -128,10 +128,10 @@ BEHAVIOUR(k_zeKernelGetProperties) {
   properties[numKernelArgs] = kernel_of(call).entry_point.arguments;
   properties[maxSubgroupSize] = kSubgroupSize;
   properties[maxNumSubgroups] = kMaxGroupSize / kSubgroupSize;
-  if (const View more = properties.extension(ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES)) {
+  if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES)) {
     more[ze_kernel_preferred_group_size_properties_t::preferredMultiple] = kSubgroupSize;
   }
-  if (const View more = properties.extension(ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES)) {
+  if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES)) {
     more[ze_kernel_max_group_size_properties_ext_t::maxGroupSize] = kMaxGroupSize;
   }
   return ZE_RESULT_SUCCESS;

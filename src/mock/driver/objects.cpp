@@ -11,6 +11,7 @@ namespace {
 constexpr Word kHandleBit = Word{1} << 62;
 constexpr Word kStep = 16;
 
+bool lenient;
 Word first_handle;
 Word next_handle;
 Tree<Object> objects;
@@ -37,9 +38,18 @@ const char *verdict_on(const Object &object, Type type, Record &record) {
   return "parent-destroyed";
 }
 
+// In Intel's driver nothing depends on a context. What depends on a pool, a module or a queue can only be destroyed
+// without it.
+bool outlives_parent(const Object &object, const Record &record) {
+  return destroyed_ancestor(object)->type == type::context || std::strcmp(record.effect, "destroy") == 0;
+}
+
 }  // namespace
 
 void begin_instance() { first_handle = next_handle = kHandleBit | os::now() * kStep; }
+
+void set_lenient(bool wanted) { lenient = wanted; }
+bool is_lenient() { return lenient; }
 
 Object *find(Word handle) { return objects.find(handle); }
 
@@ -56,7 +66,8 @@ Object *judge(Word handle, Type type, Record &record) {
   record.verdict = verdict;
   record.handle = handle;
   record.kind = object ? kind_name(*object) : kTypeNames[type];
-  return nullptr;
+  return lenient && std::strcmp(verdict, "parent-destroyed") == 0 && outlives_parent(*object, record) ? object
+                                                                                                      : nullptr;
 }
 
 Object *make_object(Type type) {
@@ -68,6 +79,9 @@ Object *make_object(Type type) {
     case type::memory:
     case type::physical_mem:
       object = new Allocation;
+      break;
+    case type::image:
+      object = new Image;
       break;
     case type::event_pool:
       object = new EventPool;

@@ -9,13 +9,18 @@ namespace l0guard::mock {
 // Makes this instance's handles differ from those of any instance before it.
 void begin_instance();
 
+// A lenient driver carries out the bad calls that Intel's does. They keep their verdicts.
+void set_lenient(bool wanted);
+bool is_lenient();
+
 // Null unless it is alive.
 Object *find(Word handle);
 
 // The live memory that has this address, or null.
 Allocation *find_memory(Word address);
 
-// The object, if the handle may be used as one of this type. Otherwise null, and the record has the verdict.
+// The object, if the handle may be used as one of this type. Otherwise the record has the verdict, and it is null
+// unless the driver is lenient about that.
 Object *judge(Word handle, Type type, Record &record);
 
 // A new object of the class that its type has. It gets a handle from `enrol`.

@@ -43,7 +43,9 @@ BEHAVIOUR(k_zeCommandListClose) {
 
 BEHAVIOUR(k_zeCommandListReset) {
   Queue &list = queue_of(call);
-  if (list.in_flight && !list.immediate) return call.refuse("in-use");
+  if (list.in_flight && !list.immediate) {
+    if (const Result result = call.refuse_unless_lenient("in-use")) return result;
+  }
   if (!list.immediate) judge_waits(list, call.record);
   list.recorded = {};
   list.closed = false;

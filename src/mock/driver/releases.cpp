@@ -40,7 +40,7 @@ Result release(Call &call) {
   // An application may destroy its context under a tracer's pools. Using them afterwards is the fault.
   if (object->children && kind != L0GUARD_KIND_CONTEXT) {
     call.record.other = child_of(*object)->handle;
-    return call.refuse("has-children");
+    if (const Result result = call.refuse_unless_lenient("has-children")) return result;
   }
 
   const Word policy = kind == L0GUARD_KIND_MEMORY_EXT ? call.record.value : 0;
@@ -49,7 +49,9 @@ Result release(Call &call) {
     if (object->destroyed) return call.refuse("already-destroyed");
   }
   if (!(policy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)) {
-    if (object->in_flight) return call.refuse("in-use");
+    if (object->in_flight) {
+      if (const Result result = call.refuse_unless_lenient("in-use")) return result;
+    }
     judge_waits(*object, call.record);
   }
   retire(*object);
@@ -75,8 +77,5 @@ BEHAVIOUR(k_zelTracerSetEnabled, k_zetTracerExpSetEnabled) {
   call.object(0)->enabled = call[1] != 0;
   return ZE_RESULT_SUCCESS;
 }
-
-// The mock shares nothing between processes, so there is nothing to give back.
-BEHAVIOUR(k_zeMemPutIpcHandle, k_zeEventPoolPutIpcHandle) { return ZE_RESULT_SUCCESS; }
 
 }  // namespace l0guard::mock

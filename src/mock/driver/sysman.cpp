@@ -20,7 +20,20 @@ constexpr int32_t kDefaultMilliwatts = 150000;
 constexpr int32_t kLimitIntervalMs = 1000;
 
 uint64_t microseconds() { return os::now() / 1000; }
-uint64_t busy_microseconds(const Device &device) { return (device.busy[0] + device.busy[1]) / 1000; }
+
+// A card's count has its sub-devices' in it.
+template <class Count>
+uint64_t total(const Device &device, Count count) {
+  uint64_t sum = count(device);
+  for (const Object *part : device.sub_devices) sum += count(*part->device);
+  return sum;
+}
+
+uint64_t busy_microseconds(const Device &device, uint32_t ordinal) {
+  return total(device, [&](const Device &each) { return each.busy[ordinal]; }) / 1000;
+}
+
+uint64_t busy_microseconds(const Device &device) { return busy_microseconds(device, 0) + busy_microseconds(device, 1); }
 double least_frequency(const Device &device) { return std::max(device.frequency_range[0], kLeastMegahertz); }
 int32_t power_limit(const Device &device) { return device.power_limit ? device.power_limit : kDefaultMilliwatts; }
 
@@ -70,8 +83,7 @@ BEHAVIOUR(k_zesDeviceEnumDiagnosticTestSuites, k_zesDeviceEnumFabricPorts, k_zes
           k_zesDeviceEnumFirmwares, k_zesDeviceEnumLeds, k_zesDeviceEnumOverclockDomains,
           k_zesDeviceEnumPerformanceFactorDomains, k_zesDeviceEnumPsus, k_zesDeviceEnumRasErrorSets,
           k_zesDeviceEnumSchedulers, k_zesDeviceEnumStandbyDomains, k_zesDeviceEnumActiveVFExp,
-          k_zesDeviceEnumEnabledVFExp, k_zesDeviceGetSubDevicePropertiesExp, k_zesDevicePciGetBars,
-          k_zesDriverGetExtensionProperties) {
+          k_zesDeviceEnumEnabledVFExp, k_zesDevicePciGetBars, k_zesDriverGetExtensionProperties) {
   return call.give_handles(1, {});
 }
 
@@ -86,14 +98,14 @@ BEHAVIOUR(k_zesDeviceGetProperties) {
   using namespace zes_device_properties_t;
   const View properties = call.view(1);
   describe_device(call.device(), properties[core]);
-  properties[numSubdevices] = 0;
+  properties[numSubdevices] = static_cast<uint32_t>(call.device().sub_devices.size());
   put_text(properties[serialNumber], "unknown");
   put_text(properties[boardNumber], "unknown");
   put_text(properties[brandName], "l0guard");
   put_text(properties[vendorName], "l0guard");
   put_text(properties[modelName], "l0guard mock device");
   put_text(properties[driverVersion], "mock");
-  if (const View more = properties.extension(ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES)) {
+  if (const View more = call.extension(properties, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES)) {
     more.cleared(zes_device_ext_properties_t::kSize)[zes_device_ext_properties_t::type] = ZES_DEVICE_TYPE_GPU;
     put_uuid(call.device(), more[zes_device_ext_properties_t::uuid]);
   }
@@ -106,15 +118,28 @@ BEHAVIOUR(k_zesDeviceGetState) {
 }
 
 BEHAVIOUR(k_zesDriverGetDeviceByUuidExp) {
-  for (const Object *each : devices()) {
-    char uuid[16];
-    put_uuid(*each->device, View(reinterpret_cast<Word>(uuid)));
-    if (std::memcmp(uuid, call.pointers[1], sizeof uuid) != 0) continue;
-    call.give(3, false);
-    call.give(4, uint32_t{0});
-    return call.give_handle(2, each);
+  for (Object *card : cards()) {
+    Vector<Object *> all = card->device->sub_devices;
+    all.add(card);
+    for (const Object *each : all) {
+      char uuid[16];
+      put_uuid(*each->device, View(reinterpret_cast<Word>(uuid)));
+      if (std::memcmp(uuid, call.pointers[1], sizeof uuid) != 0) continue;
+      call.give(3, each != card);
+      call.give(4, each->variant);
+      return call.give_handle(2, card);
+    }
   }
-  return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  return call.reject("no device has that UUID");
+}
+
+BEHAVIOUR(k_zesDeviceGetSubDevicePropertiesExp) {
+  using namespace zes_subdevice_exp_properties_t;
+  const Vector<Object *> &parts = call.device().sub_devices;
+  return call.give_list(1, parts.size(), kSize, [&](uint32_t n, View properties) {
+    properties[subdeviceId] = parts[n]->variant;
+    put_uuid(*parts[n]->device, properties[uuid]);
+  });
 }
 
 BEHAVIOUR(k_zesDeviceProcessesGetState) {
@@ -160,7 +185,7 @@ BEHAVIOUR(k_zesMemoryGetProperties) {
   const View properties = call.view(1).cleared(kSize);
   properties[zes_mem_properties_t::type] = ZES_MEM_TYPE_HBM;
   properties[location] = ZES_MEM_LOC_DEVICE;
-  properties[physicalSize] = kDeviceMemory;
+  properties[physicalSize] = call.device().memory();
   properties[busWidth] = 256;
   properties[numChannels] = 8;
   return ZE_RESULT_SUCCESS;
@@ -169,15 +194,16 @@ BEHAVIOUR(k_zesMemoryGetProperties) {
 BEHAVIOUR(k_zesMemoryGetState) {
   const View state = call.view(1);
   state[zes_mem_state_t::health] = ZES_MEM_HEALTH_OK;
-  state[zes_mem_state_t::size] = kDeviceMemory;
-  state[zes_mem_state_t::free] = kDeviceMemory - call.device().allocated;
+  state[zes_mem_state_t::size] = call.device().memory();
+  state[zes_mem_state_t::free] = call.device().memory() - call.device().allocated;
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zesMemoryGetBandwidth) {
   using namespace zes_mem_bandwidth_t;
   const View bandwidth = call.view(1);
-  bandwidth[readCounter] = bandwidth[writeCounter] = call.device().copied;
+  bandwidth[readCounter] = bandwidth[writeCounter] =
+      total(call.device(), [](const Device &each) { return each.copied; });
   bandwidth[maxBandwidth] = kBytesPerNanosecond * 1000000000;
   bandwidth[timestamp] = microseconds();
   return ZE_RESULT_SUCCESS;
@@ -193,7 +219,7 @@ BEHAVIOUR(k_zesEngineGetActivity) {
   const uint32_t variant = call.object(0)->variant;
   const Device &device = call.device();
   call.view(1)[zes_engine_stats_t::activeTime] =
-      kEngines[variant] == ZES_ENGINE_GROUP_ALL ? busy_microseconds(device) : device.busy[variant % 2] / 1000;
+      kEngines[variant] == ZES_ENGINE_GROUP_ALL ? busy_microseconds(device) : busy_microseconds(device, variant % 2);
   call.view(1)[zes_engine_stats_t::timestamp] = microseconds();
   return ZE_RESULT_SUCCESS;
 }
@@ -254,7 +280,7 @@ BEHAVIOUR(k_zesPowerGetProperties) {
   properties[canControl] = 1;
   properties[defaultLimit] = properties[maxLimit] = kDefaultMilliwatts;
   properties[minLimit] = 1000 * int32_t{kIdleWatts};
-  if (const View more = properties.extension(ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)) {
+  if (const View more = call.extension(properties, ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)) {
     more[zes_power_ext_properties_t::domain] = ZES_POWER_DOMAIN_CARD;
     if (const View limit{more[zes_power_ext_properties_t::defaultLimit]}) {
       describe_limit(call.device(), limit);

@@ -27,7 +27,7 @@ uint64_t duration(const Command &command) {
 bool start(Queue &queue, Command &command) {
   uint64_t time = std::max(command.submitted_at, queue.progress->free_at);
   for (const Wait &wait : command.waits) {
-    if (wait.event->counter_flags ? !wait.point.is_reached() : !wait.event->signalled) return false;
+    if (wait.event->counter_flags ? !wait.point.is_reached() : !wait.event->is_signalled()) return false;
     time = std::max(time, wait.event->ended);
   }
   note_start(queue, command);
@@ -67,7 +67,7 @@ void act(Queue &queue, const Command &command) {
       fill(command);
       break;
     case Action::kReset:
-      command.subject->signalled = false;
+      command.subject->reset();
       break;
     case Action::kWriteTime:
       *as<uint64_t>(command.to.start) = ticks_at(command.began);
@@ -98,9 +98,7 @@ void finish(Queue &queue) {
   Event *event = command->signal;
   if (event && (!event->counter_flags ||
                 (event->point.progress == queue.progress && event->point.number == queue.progress->finished))) {
-    event->signalled = true;
-    event->began = command->began;
-    event->ended = ended;
+    event->signal(command->began, ended);
   }
   for (const Ref<Object> &object : command->uses) --object->in_flight;
   queue.oldest = command->next;
@@ -141,12 +139,14 @@ void submit(Queue &queue, Queue &list, const Command &recorded) {
   // A counter-based event may be destroyed or used again at once: the command needs only its point.
   for (Wait &wait : command->waits) {
     wait.point = wait.event->point;
+    if (wait.event->slot) work_in_background();
     if (!wait.event->counter_flags) command->uses.add(static_cast<Event *>(wait.event));
   }
   ++queue.progress->submitted;
   if (Event *event = command->signal; event && event->counter_flags) {
     event->point = {queue.progress, queue.progress->submitted};
   } else if (event) {
+    if (event->slot && work_time) work_in_background();
     command->uses.add(event);
   }
   for (const Ref<Object> &object : command->uses) ++object->in_flight;
@@ -177,6 +177,12 @@ bool is_idle(const Device &device) {
   const Queue *queue = busy;
   while (queue && queue->device != &device) queue = queue->next_busy;
   return !queue;
+}
+
+bool is_running_kernel() {
+  const Queue *queue = busy;
+  while (queue && !(queue->calling_host && queue->oldest->action == Action::kLaunch)) queue = queue->next_busy;
+  return queue != nullptr;
 }
 
 bool pause(Call &call, uint64_t waited) {
@@ -210,6 +216,7 @@ bool is_seen_unused(const Object &object) {
 }
 
 void put_times(const Event &event, Word address) {
+  event.is_signalled();
   const uint64_t times[] = {ticks_at(event.began), ticks_at(event.ended)};
   std::memcpy(as<char>(address), times, sizeof times);                 // on the global clock
   std::memcpy(as<char>(address + sizeof times), times, sizeof times);  // and on the context's

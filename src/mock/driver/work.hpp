@@ -1,4 +1,4 @@
-// The mock device at work. It has no thread: each call to the driver brings it up to the present.
+// The mock device at work. As a rule it has no thread: each call to the driver brings it up to the present.
 //
 // By default a call returns only when the commands that it set going have taken their few microseconds, so results do
 // not depend on timing. With a work time, or while work is held, commands stay in flight after the call.
@@ -25,6 +25,12 @@ void settle_work();
 void forget_work_in_child();
 
 bool is_idle(const Device &device);
+// Whether one is writing to memory just now, on a thread that does not have the lock.
+bool is_running_kernel();
+
+// Starts a thread that advances the work until the driver dies, and waits for its end after that.
+void work_in_background();
+void end_background_work();
 
 // Lets time pass without the lock. False, with a verdict, if the driver has died meanwhile.
 bool pause(Call &call, uint64_t waited);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "mock/exports.hpp"
+#include "mock/messages.hpp"
 #include "mock/os/os.hpp"
 #include "mock/tracing.hpp"
 #include "ze/releases.hpp"
@@ -23,6 +24,7 @@ std::atomic<bool> torn_down_before_init;
 void publish(const Record &record) {
   if (has_driver() && !dead.load()) return drivers_journal.load()(&record);
   journal(record);
+  say_verdict(record);
 }
 
 void die() {

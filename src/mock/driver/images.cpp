@@ -1,0 +1,212 @@
+// Images and samplers. An image is rows of pixels with no padding, of its first level alone.
+#include <algorithm>
+
+#include "mock/driver/commands.hpp"
+#include "mock/driver/memory.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+constexpr uint32_t kMaxSide = 16384;
+constexpr uint32_t kMaxSlices = 2048;
+
+// 0 for the formats of video, most of which have planes.
+uint32_t pixel_size_of(uint32_t layout) {
+  switch (layout) {
+    case ZE_IMAGE_FORMAT_LAYOUT_8:
+    case ZE_IMAGE_FORMAT_LAYOUT_Y8:
+      return 1;
+    case ZE_IMAGE_FORMAT_LAYOUT_16:
+    case ZE_IMAGE_FORMAT_LAYOUT_8_8:
+    case ZE_IMAGE_FORMAT_LAYOUT_5_6_5:
+    case ZE_IMAGE_FORMAT_LAYOUT_5_5_5_1:
+    case ZE_IMAGE_FORMAT_LAYOUT_4_4_4_4:
+    case ZE_IMAGE_FORMAT_LAYOUT_Y16:
+      return 2;
+    case ZE_IMAGE_FORMAT_LAYOUT_8_8_8:
+      return 3;
+    case ZE_IMAGE_FORMAT_LAYOUT_32:
+    case ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8:
+    case ZE_IMAGE_FORMAT_LAYOUT_16_16:
+    case ZE_IMAGE_FORMAT_LAYOUT_10_10_10_2:
+    case ZE_IMAGE_FORMAT_LAYOUT_11_11_10:
+      return 4;
+    case ZE_IMAGE_FORMAT_LAYOUT_16_16_16:
+      return 6;
+    case ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16:
+    case ZE_IMAGE_FORMAT_LAYOUT_32_32:
+      return 8;
+    case ZE_IMAGE_FORMAT_LAYOUT_32_32_32:
+      return 12;
+    case ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32:
+      return 16;
+    default:
+      return 0;
+  }
+}
+
+// False if it is too large. The layers of an array are its last dimension.
+bool read_shape(View description, Image &image) {
+  using namespace ze_image_desc_t;
+  const uint32_t sort = description[ze_image_desc_t::type];
+  const uint32_t layers = std::max(description[arraylevels], 1U);
+  image.sort = sort;
+  image.layout = description[format][ze_image_format_t::layout];
+  image.number_type = description[format][ze_image_format_t::type];
+  image.pixel_size = pixel_size_of(image.layout);
+  image.extent[0] = description[width];
+  if (sort == ZE_IMAGE_TYPE_1DARRAY) image.extent[1] = layers;
+  if (sort == ZE_IMAGE_TYPE_2DARRAY) image.extent[2] = layers;
+  if (sort == ZE_IMAGE_TYPE_3D) image.extent[2] = std::max(description[depth], 1U);
+  if (sort >= ZE_IMAGE_TYPE_2D && sort <= ZE_IMAGE_TYPE_3D) image.extent[1] = std::max(description[height], 1U);
+  return image.extent[0] <= (sort == ZE_IMAGE_TYPE_BUFFER ? kMaxAllocation : kMaxSide) && image.extent[1] <= kMaxSide &&
+         image.extent[2] <= kMaxSlices;
+}
+
+Word size_of(const Image &image) { return image.slice_pitch() * image.extent[2]; }
+
+// A box of pixels in an image, as bytes.
+struct Box {
+  Region region;
+  Word extent[3];
+};
+
+// All of the image if there is no `part`.
+Result read_box(Call &call, const Image &image, View part, Box &box) {
+  using namespace ze_image_region_t;
+  if (!image.pixel_size) return call.unsupported("copies-of-video-formats");
+  Word origin[3] = {};
+  std::copy_n(image.extent, 3, box.extent);
+  if (part) {
+    const Word wanted[] = {part[originX], part[originY], part[originZ], part[width], part[height], part[depth]};
+    for (size_t n = 0; n < 3; ++n) {
+      // Programs leave the dimensions that an image lacks at 0.
+      box.extent[n] = n ? std::max(wanted[3 + n], Word{1}) : wanted[3];
+      origin[n] = wanted[n];
+      if (origin[n] + box.extent[n] > image.extent[n]) return call.reject("the region runs past the image");
+    }
+  }
+  box.extent[0] *= image.pixel_size;
+  const Word offset = origin[0] * image.pixel_size + origin[1] * image.pitch() + origin[2] * image.slice_pitch();
+  box.region = {image.pixels->bytes + offset, image.pitch(), image.slice_pitch()};
+  return ZE_RESULT_SUCCESS;
+}
+
+Command copy_of(const Box &box, Image &image) {
+  Command command = command_to(Command::Action::kCopy);
+  std::copy_n(box.extent, 3, command.extent);
+  command.uses.add(&image);
+  return command;
+}
+
+}  // namespace
+
+BEHAVIOUR(k_zeDeviceGetImageProperties) {
+  using namespace ze_device_image_properties_t;
+  const View properties = call.view(1).cleared(kSize);
+  properties[maxImageDims1D] = properties[maxImageDims2D] = kMaxSide;
+  properties[maxImageDims3D] = properties[maxImageArraySlices] = kMaxSlices;
+  properties[maxImageBufferSize] = kMaxAllocation / 16;
+  // There are no bindless images.
+  if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES)) {
+    more.cleared(ze_device_pitched_alloc_exp_properties_t::kSize);
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeImageGetProperties) {
+  call.view(2)[ze_image_properties_t::samplerFilterFlags] =
+      ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
+  if (const View more = call.extension(call.view(2), ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES)) {
+    const uint32_t layout = call.view(1)[ze_image_desc_t::format][ze_image_format_t::layout];
+    more[ze_image_format_support_ext_properties_t::supported] = pixel_size_of(layout) != 0;
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeImageCreate) {
+  if (call.view(2)[ze_image_desc_t::type] > ZE_IMAGE_TYPE_BUFFER) return ZE_RESULT_ERROR_INVALID_ENUMERATION;
+  const Ref<Image> image = static_cast<Image *>(make_object(type::image));
+  if (!read_shape(call.view(2), *image)) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
+  image->device = &call.device(1);
+  image->pixels = new Allocation;
+  image->pixels->size = size_of(*image);
+  if (!charge(*image->pixels, image->device)) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  if (!store(*image->pixels, size_of(*image), 0, false)) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  call.create(*image, L0GUARD_KIND_IMAGE, call.object(0), 3);
+  return ZE_RESULT_SUCCESS;
+}
+
+// A view reads the same bytes in another shape.
+BEHAVIOUR(k_zeImageViewCreateExt, k_zeImageViewCreateExp) {
+  const Image &whole = *call.object<Image>(3);
+  if (!whole.pixel_size) return call.unsupported("views-of-video-formats");
+  const Ref<Image> view = static_cast<Image *>(make_object(type::image));
+  if (!read_shape(call.view(2), *view) || size_of(*view) > size_of(whole)) {
+    return call.reject("the view is larger than its image");
+  }
+  view->device = &call.device(1);
+  view->pixels = whole.pixels;
+  call.create(*view, L0GUARD_KIND_IMAGE, call.object(0), 4);
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeImageGetMemoryPropertiesExp) {
+  using namespace ze_image_memory_properties_exp_t;
+  const Image &image = *call.object<Image>(0);
+  if (!image.pixel_size) return call.unsupported("sizes-of-video-formats");
+  call.view(1)[ze_image_memory_properties_exp_t::size] = size_of(image);
+  call.view(1)[rowPitch] = image.pitch();
+  call.view(1)[slicePitch] = image.slice_pitch();
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeImageGetAllocPropertiesExt) {
+  call.view(2)[ze_image_allocation_ext_properties_t::id] = call[1];
+  return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeCommandListAppendImageCopy, k_zeCommandListAppendImageCopyRegion) {
+  const bool whole = call.id == k_zeCommandListAppendImageCopy;
+  Image &to = *call.object<Image>(1);
+  Image &from = *call.object<Image>(2);
+  Box target = {};
+  Box source = {};
+  if (const Result result = read_box(call, to, View(whole ? 0 : call[3]), target)) return result;
+  if (const Result result = read_box(call, from, View(whole ? 0 : call[4]), source)) return result;
+  if (to.pixel_size != from.pixel_size || !std::equal(source.extent, source.extent + 3, target.extent)) {
+    return call.reject("the source and the destination differ in size");
+  }
+  Command command = copy_of(source, from);
+  command.uses.add(&to);
+  command.to = target.region;
+  command.from = source.region;
+  return append(call, command);
+}
+
+BEHAVIOUR(k_zeCommandListAppendImageCopyToMemory, k_zeCommandListAppendImageCopyToMemoryExt,
+          k_zeCommandListAppendImageCopyFromMemory, k_zeCommandListAppendImageCopyFromMemoryExt) {
+  const bool reads = call.function().arguments[2].role == Argument::kHandle;
+  const bool pitched =
+      call.id == k_zeCommandListAppendImageCopyToMemoryExt || call.id == k_zeCommandListAppendImageCopyFromMemoryExt;
+  Image &image = *call.object<Image>(reads ? 2 : 1);
+  Box box = {};
+  if (const Result result = read_box(call, image, call.view(3), box)) return result;
+  Region memory = {call[reads ? 1 : 2], pitched && call[4] ? call[4] : box.extent[0], 0};
+  memory.slice_pitch = pitched && call[5] ? call[5] : memory.pitch * box.extent[1];
+  // Each layer of a row is a slice of the memory.
+  if (image.sort == ZE_IMAGE_TYPE_1DARRAY && pitched && call[5] && call[5] != memory.pitch * box.extent[1]) {
+    memory.pitch = call[5];
+  }
+  Command command = copy_of(box, image);
+  command.to = reads ? memory : box.region;
+  command.from = reads ? box.region : memory;
+  return append_transfer(call, command);
+}
+
+BEHAVIOUR(k_zeSamplerCreate) {
+  call.create(L0GUARD_KIND_SAMPLER, call.object(0), 3);
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace l0guard::mock

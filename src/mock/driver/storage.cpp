@@ -1,0 +1,77 @@
+// Where an allocation's bytes are. All memory is the host's, so it has real bytes at its address.
+#include <algorithm>
+
+#include "mock/driver/memory.hpp"
+
+namespace l0guard::mock {
+namespace {
+
+using Storage = Allocation::Storage;
+
+// An aligned page from the heap would cost two, so small allocations share batches. These are never given back.
+constexpr size_t kPagesInBatch = 256;
+Word fresh_pages;
+Word fresh_end;
+Word used_pages;  // a list, through their first words
+
+Word take_page(Word size) {
+  if (const Word page = used_pages) {
+    used_pages = *as<Word>(page);
+    std::memset(as<void>(page), 0, std::max(size, Word{sizeof(Word)}));
+    return page;
+  }
+  if (fresh_pages == fresh_end) {
+    const size_t bytes = kPagesInBatch * os::page_size();
+    const Word batch = os::reserve(0, bytes);
+    if (!batch || !os::commit(batch, bytes)) return 0;
+    fresh_pages = batch;
+    fresh_end = batch + bytes;
+  }
+  return std::exchange(fresh_pages, fresh_pages + os::page_size());
+}
+
+}  // namespace
+
+Word in_whole_pages(Word size) { return (size + os::page_size() - 1) & ~(os::page_size() - 1); }
+
+bool store(Allocation &memory, Word size, Word alignment, bool shareable) {
+  memory.size = size;
+  const Word page = shareable && os::kCanShare ? os::page_size() : 0;
+  if (size <= page && alignment <= page) {
+    memory.bytes = take_page(size);
+    if (memory.bytes) memory.storage = Storage::kPage;
+    return memory.bytes != 0;
+  }
+  alignment = std::max({alignment, page, Word{64}});
+  memory.block = std::calloc((page ? in_whole_pages(size) : size) + alignment, 1);
+  memory.bytes = (reinterpret_cast<Word>(memory.block) + alignment - 1) & ~(alignment - 1);
+  memory.storage = Storage::kHeap;
+  return memory.block != nullptr;
+}
+
+bool charge(Allocation &memory, Object *device) {
+  memory.device = device ? device->device : nullptr;
+  for (const Device *each = memory.device; each; each = each->card) {
+    if (memory.size > each->memory() - each->allocated) return false;
+  }
+  for (Device *each = memory.device; each; each = each->card) each->allocated += memory.size;
+  memory.counted = true;
+  return true;
+}
+
+Allocation::~Allocation() {
+  for (Device *each = counted ? device : nullptr; each; each = each->card) each->allocated -= size;
+  if (files) {
+    os::close_file(files->own);
+    os::close_file(files->given);
+    delete files;
+    // Other processes keep the file's pages, so these addresses need new ones before they are used again.
+    if ((storage == Storage::kHeap || storage == Storage::kPage) && !os::commit(bytes, in_whole_pages(size))) return;
+  }
+  if (storage == Storage::kHeap) std::free(block);
+  if (storage == Storage::kPage) *as<Word>(bytes) = std::exchange(used_pages, bytes);
+  if (storage == Storage::kReserved) unmap_all(*this);
+  if (storage == Storage::kReserved || storage == Storage::kMapped) os::release(bytes, in_whole_pages(size));
+}
+
+}  // namespace l0guard::mock
