@@ -8,6 +8,7 @@
 #include <cstring>
 #include <new>
 
+#include "platform/files.hpp"
 #include "platform/platform.hpp"
 
 namespace l0guard::core {
@@ -16,10 +17,26 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr auto kAcquire = std::memory_order_acquire;
 constexpr auto kRelease = std::memory_order_release;
 
-// Null if memory is short. Released with free.
+// For a call that takes a lock of the C library's which exit takes too: the exit list's, or the heap's. A signal
+// handler that called exit meanwhile would wait for its own thread.
+template <class Call>
+auto shielded(Call call) {
+  const platform::Shield shield;
+  return call();
+}
+
+// Zeroed, or null if memory is short.
+inline void *allocate(size_t bytes) {
+  return shielded([bytes] { return std::calloc(1, bytes); });
+}
+
+inline void deallocate(void *memory) {
+  if (memory) shielded([memory] { std::free(memory); });
+}
+
 template <class T>
 T *make() {
-  void *memory = std::malloc(sizeof(T));
+  void *memory = allocate(sizeof(T));
   return memory ? new (memory) T() : nullptr;
 }
 
@@ -37,7 +54,7 @@ T *next_or_new(std::atomic<T *> &link) {
   T *next = link.load();
   T *made = next ? nullptr : make<T>();
   if (made && link.compare_exchange_strong(next, made)) return made;
-  std::free(made);
+  deallocate(made);
   return next;
 }
 

@@ -1,11 +1,14 @@
 #include "gate/slot.hpp"
 
+#include <utility>
+
 namespace l0guard::core {
 namespace {
 
 // A thread that ends inside a gate has left it.
 void vacate(void *argument) {
   Slot &slot = *static_cast<Slot *>(argument);
+  if (std::exchange(slot.has_drained, false)) keeper_ended.load()(slot.key.load());
   for (Entry &entry : slot.entries) {
     entry.sections = entry.passes = 0;
     entry.gate.store(nullptr, kRelease);
@@ -41,7 +44,9 @@ void in_forked_child() {
   const uintptr_t self = platform::thread_key();
   for_each_slot([self](Slot &slot) {
     const uintptr_t key = slot.key.load();
-    if (key != 0 && key != self) vacate(&slot);
+    if (key == 0 || key == self) return;
+    slot.has_drained = false;  // the guards hear of the fork themselves
+    vacate(&slot);
   });
 }
 
@@ -51,6 +56,7 @@ constexpr platform::Listener kListener = {in_forked_child, nullptr, nullptr};
 
 Slot slots[kChains] = {};
 std::atomic<uint32_t> fork_count{0};
+std::atomic<void (*)(uintptr_t)> keeper_ended{nullptr};
 
 void watch_forks_for_slots() { platform::listen(kListener); }
 

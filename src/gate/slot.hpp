@@ -38,6 +38,7 @@ struct SlotFields {
   uint32_t triggers = 0;                            // nested exits and unloads that the thread is handling
   std::atomic<bool> busy{false};                    // with `watch`: held by whoever asks whether the thread has ended
   bool watched = false;
+  bool has_drained = false;  // so the thread may be a guard's keeper when it ends
   platform::ThreadWatch watch = {};
   Entry entries[kEntries] = {};
 
@@ -91,6 +92,9 @@ L0GUARD_INLINE Slot *own_slot() {
 
 // Frees the slot if its thread has ended without saying so.
 void reap(Slot &slot);
+
+// Is given the key of a thread that has drained a guard and has now ended, before another thread can have that key.
+extern std::atomic<void (*)(uintptr_t)> keeper_ended;
 
 // In a forked child, frees the slots of the threads that did not come along.
 void watch_forks_for_slots();

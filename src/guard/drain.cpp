@@ -35,11 +35,11 @@ void advance(Guard &guard, const Trigger &trigger) {
         if (trigger.first) trigger.first(trigger.user);
         break;
       case Phase::kFinalising:
-        run_next_finaliser(guard);
+        run_next_finaliser(guard, trigger.interprets);
         break;
       case Phase::kSweeping: {
         // A thread inside the guard may be in a tracing callback, where destroying the tracer waits for itself.
-        const bool at_exit = is_at_exit(trigger);
+        const bool at_exit = is_at_exit(trigger) || guard.is_at_exit();
         sweep(guard, kRoot, 0, {L0GUARD_REASON_NONE, at_exit, at_exit || state.holds(find_slot()), 0});
         return state.seal_for(trigger.reason);
       }
@@ -49,9 +49,12 @@ void advance(Guard &guard, const Trigger &trigger) {
   }
 }
 
+// Until the drain is done, or its keeper has ended.
 bool wait_for_keeper(Guard &guard) {
   Deadline deadline(2 * uint64_t{guard.timeout_ms});  // the keeper's own wait, and as long again for its work
   while (guard.state.phase() != Phase::kDone) {
+    if constexpr (!platform::kThreadEndIsCalled) for_each_slot(reap);
+    if (guard.state.is_orphaned()) break;
     if (guard.state.has(Mark::kGivenUp) || !deadline.pause()) return false;
   }
   return true;
@@ -71,20 +74,27 @@ bool wait_as_trigger(Guard &guard, const Trigger &trigger) {
 
 l0guard_status_t play_part(Guard &guard, const Trigger &trigger) {
   State &state = guard.state;
-  const bool claimed = state.claim(trigger.reason);
-  if (trigger.too_late) state.seal_for(trigger.reason);
-  if (claimed) {
-    advance(guard, trigger);
-    // Only here, and not beneath the client's code: done means that all of it has returned.
-    state.leave_phase(Phase::kSweeping);
-  } else if (state.is_kept_here()) {
-    if (is_pressing(trigger)) advance(guard, {trigger.reason});
-    return L0GUARD_OK;
-  } else if (!wait_as_trigger(guard, trigger) && !is_pressing(trigger)) {
-    return L0GUARD_TIMEOUT;
-  }
+  // A finaliser may end its thread, or the thread may be cancelled in one. The next trigger then goes on with the
+  // drain.
+  if (Slot *slot = state.phase() == Phase::kDone ? nullptr : own_slot()) slot->has_drained = true;
+  do {
+    const bool claimed = state.claim(trigger.reason);
+    if (trigger.too_late) state.seal_for(trigger.reason);
+    if (claimed) {
+      advance(guard, trigger);
+      // Only here, and not beneath the client's code: done means that all of it has returned.
+      state.leave_phase(Phase::kSweeping);
+    } else if (state.is_kept_here()) {
+      if (is_pressing(trigger)) advance(guard, {trigger.reason, false, trigger.interprets});
+      return L0GUARD_OK;
+    } else if (!wait_as_trigger(guard, trigger)) {
+      if (!is_pressing(trigger)) return L0GUARD_TIMEOUT;
+      break;
+    }
+  } while (state.phase() != Phase::kDone);
   // A seal with no drain waited for nobody, and a drain neither for its keeper nor for parked threads.
   if (is_pressing(trigger)) wait_for_threads(guard, false);
+  if (trigger.interprets && state.phase() == Phase::kDone) run_postponed_finalisers(guard);
   // At exit the loader stays, and freeing is of no use.
   if (!is_at_exit(trigger) && retire(guard) && guard.holding.exchange(false)) platform::drop_module(guard.module);
   if (has_log_sink()) summarise(guard);
@@ -103,7 +113,8 @@ l0guard_status_t drain(Guard &guard, const Trigger &trigger) {
 
 bool would_run_code(const Guard &guard) {
   const State &state = guard.state;
-  return state.is_open() || (state.is_kept_here() && !(state.phase() == Phase::kSweeping && state.is_sealed()));
+  const bool is_swept = state.phase() == Phase::kSweeping && state.is_sealed();
+  return state.is_open() || ((state.is_kept_here() || state.is_orphaned()) && !is_swept);
 }
 
 bool await_drain(Guard &guard) {
@@ -118,11 +129,11 @@ bool await_drain(Guard &guard) {
 
 bool retire(Guard &guard) {
   if (guard.state.phase() != Phase::kDone || !guard.state.wait(0) || !guard.state.is_deserted()) return false;
-  std::free(guard.loader.exchange(nullptr));
+  deallocate(guard.loader.exchange(nullptr));
   Lock lock(guard);
   void *const tables[] = {lock ? guard.handles.retire() : nullptr, lock ? guard.finalisers.retire() : nullptr};
   lock.release();
-  for (void *memory : tables) std::free(memory);
+  for (void *memory : tables) deallocate(memory);
   return true;
 }
 

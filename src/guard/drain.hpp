@@ -8,6 +8,7 @@ namespace l0guard::core {
 struct Trigger {
   l0guard_reason_t reason;
   bool too_late = false;                // a driver may have died already, so nothing is to be called
+  bool interprets = false;              // its thread may take an interpreter's lock
   l0guard_finaliser_t first = nullptr;  // runs before the finalisers, if this trigger claims the drain
   void *user = nullptr;
 };

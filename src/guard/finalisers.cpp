@@ -15,6 +15,13 @@ Finaliser take(Table<Finaliser> &table, uint32_t index) {
   return taken;
 }
 
+template <class Wanted>
+uint32_t newest(Table<Finaliser> &table, Wanted wanted) {
+  uint32_t index = table.newest_under(kRoot);
+  while (index != kRoot && !wanted(table[index])) index = table[index].older;
+  return index;
+}
+
 void run(Guard &guard, Lock &lock, uint32_t index) {
   const Finaliser taken = take(guard.finalisers, index);
   if (taken.tie) taken.tie->running.fetch_add(1);
@@ -24,9 +31,18 @@ void run(Guard &guard, Lock &lock, uint32_t index) {
   stop_using(taken.tie);
 }
 
+template <class Wanted>
+void run_all(Guard &guard, Wanted wanted) {
+  for (Lock lock(guard); lock; lock.acquire()) {
+    const uint32_t index = newest(guard.finalisers, wanted);
+    if (index == kRoot) break;
+    run(guard, lock, index);
+  }
+}
+
 }  // namespace
 
-l0guard_status_t add_finaliser(Guard &guard, l0guard_finaliser_t function, void *user, Tie *tie) {
+l0guard_status_t add_finaliser(Guard &guard, l0guard_finaliser_t function, void *user, Tie *tie, bool interpreted) {
   const GuardPass pass(guard);
   if (!pass) return pass.status();
   Lock lock(guard);
@@ -37,6 +53,7 @@ l0guard_status_t add_finaliser(Guard &guard, l0guard_finaliser_t function, void 
   finaliser.function = function;
   finaliser.user = user;
   finaliser.tie = tie;
+  finaliser.interpreted = interpreted;
   guard.finalisers.add(finaliser);
   use(tie);
   return L0GUARD_OK;
@@ -51,25 +68,36 @@ bool remove_finaliser(Guard &guard, l0guard_finaliser_t function, void *user) {
   return true;
 }
 
-void run_next_finaliser(Guard &guard) {
+void run_next_finaliser(Guard &guard, bool interpreted_too) {
+  const auto may_run = [=](const Finaliser &each) { return interpreted_too || !each.interpreted; };
   Lock lock(guard);
-  const uint32_t index = lock ? guard.finalisers.newest_under(kRoot) : kRoot;
+  const uint32_t index = lock ? newest(guard.finalisers, may_run) : kRoot;
   if (index != kRoot) return run(guard, lock, index);
   // Under the lock, so that none is added between finding none and this.
   guard.state.leave_phase(Phase::kFinalising);
 }
 
-void run_finalisers_of(Guard &guard, l0guard_exit_handler_t module) {
-  Table<Finaliser> &table = guard.finalisers;
-  for (Lock lock(guard); lock; lock.acquire()) {
-    uint32_t index = table.newest_under(kRoot);
-    while (index != kRoot && !(table[index].tie && table[index].tie->module == module)) index = table[index].older;
-    if (index == kRoot) break;
-    run(guard, lock, index);
+void run_postponed_finalisers(Guard &guard) {
+  if (uintptr_t nobody = 0; guard.catching_up.compare_exchange_strong(nobody, platform::thread_key())) {
+    run_all(guard, [](const Finaliser &each) { return each.interpreted; });
+    guard.catching_up.store(0);
   }
+}
+
+bool await_postponed_finalisers(Guard &guard) {
+  for (Deadline deadline(2 * uint64_t{guard.timeout_ms});;) {
+    const uintptr_t key = guard.catching_up.load();
+    if (key == 0 || key == platform::thread_key()) return true;
+    if (guard.is_frozen() || !deadline.pause()) return false;
+  }
+}
+
+void run_finalisers_of(Guard &guard, l0guard_exit_handler_t module) {
+  run_all(guard, [module](const Finaliser &each) { return each.tie && each.tie->module == module; });
   // The keeper may have come to one of them meanwhile. At exit nothing is unmapped.
   if (platform::exiting() || guard.is_frozen() || guard.state.is_kept_here()) return;
-  for (Deadline deadline(guard.timeout_ms); guard.ties.is_running(module) && deadline.pause();) {
+  Deadline deadline(guard.timeout_ms);
+  while (guard.state.phase() != Phase::kDone && guard.ties.is_running(module) && deadline.pause()) {
   }
 }
 

@@ -11,11 +11,12 @@ namespace l0guard::core {
 
 using Guard = l0guard_guard;
 
-// A handle that is owned, or borrowed.
+// A handle that is owned, borrowed or tracked.
 struct Owned : Node {
   uint8_t kind = 0;
   uint8_t skip = 0;  // the reason why it must not be destroyed, if there is one
   bool borrowed = false;
+  bool tracked = false;  // it is borrowed until a drop-in is called on it
   void *context = nullptr;
   size_t value = 0;  // the size of a range, or the policy of a descriptor
   l0guard_release_t release = nullptr;
@@ -24,6 +25,7 @@ struct Owned : Node {
 };
 
 struct Finaliser : Node {
+  bool interpreted = false;  // it needs an interpreter's lock, so any trigger but l0guard_drain postpones it
   l0guard_finaliser_t function = nullptr;
   void *user = nullptr;
   Tie *tie = nullptr;
@@ -45,10 +47,14 @@ struct l0guard_guard {
 
   std::atomic<l0guard::core::Loader *> loader;  // only for a thread that is inside
   std::atomic<l0guard_guard *> next_live;
+  std::atomic<l0guard_guard *> heir;              // what a forked child has attached in its place
+  std::atomic<uint64_t> follower;                 // who is at that: see api/fork.cpp
   std::atomic<l0guard::platform::Module> driver;  // the newest, at the last arm_exit
   std::atomic<uint64_t> armed_kinds;              // a bit for each kind that has been owned
+  std::atomic<uintptr_t> catching_up;             // the key of the thread that is running postponed finalisers
   std::atomic<uint32_t> last_failure;
   std::atomic<bool> holding;  // has the reference that the policy `hold` takes
+  std::atomic<bool> tracks;   // l0guard_track has been called, so drop-ins look at the table
   std::atomic<bool> summarised;
   std::atomic<bool> forgotten;  // its exit handlers have been removed
   l0guard::core::Ties ties;
@@ -60,6 +66,7 @@ struct l0guard_guard {
   l0guard::core::Table<l0guard::core::Finaliser> finalisers;
   l0guard::core::Table<l0guard::core::Owned> handles;
   bool has_strays;                                  // a handle was given a context that was not in the table
+  bool swept_tracked;                               // the drain has dropped a tracked handle from the table
   std::atomic<uint32_t> owned[L0GUARD_KIND_COUNT];  // read without it too
 
   // As Gate's.
@@ -78,6 +85,7 @@ struct l0guard_guard {
     state.seal_for(L0GUARD_REASON_PROCESS_DETACH);
     return true;
   }
+  bool is_at_exit() const { return state.reason() == L0GUARD_REASON_EXIT || l0guard::platform::exiting(); }
   bool is_open() { return !notice_process_detach() && state.is_open(); }
 
   // In a forked child and in a detaching process, a thread that no longer exists may have left anything half done.
@@ -123,15 +131,15 @@ class Lock {
 
   // Lets go while it allocates, so check the table only afterwards. OK, CLOSED or NO_MEMORY.
   template <class Item>
-  l0guard_status_t make_room(Table<Item> &table) {
-    while (held_ && table.is_full()) {
+  l0guard_status_t make_room(Table<Item> &table, uint32_t items = 1) {
+    while (held_ && table.room() < items) {
       const size_t bytes = table.bytes_to_grow();
       release();
-      void *memory = bytes ? std::calloc(1, bytes) : nullptr;
+      void *memory = bytes ? allocate(bytes) : nullptr;
       if (!memory) return L0GUARD_NO_MEMORY;
       if (acquire()) memory = table.grow_into(memory, bytes);
       release();
-      std::free(memory);
+      deallocate(memory);
       acquire();
     }
     return held_ ? L0GUARD_OK : L0GUARD_CLOSED;

@@ -11,15 +11,8 @@ constexpr l0guard_outcome_t kDone = {L0GUARD_OK, kZeSuccess};
 constexpr l0guard_outcome_t kNothingToDo = {L0GUARD_NOTHING_TO_DO, kZeSuccess};
 constexpr l0guard_outcome_t kDeferred = {L0GUARD_DEFERRED, kZeSuccess};
 
-void disable(Guard &guard, l0guard_kind_t tracer, const void *handle) {
-  // The result does not matter: a tracer that is already off may refuse, and the destroy is what counts.
-  if (const platform::Function function = guard.loader.load(kRelaxed)->function_of(switch_of(tracer))) {
-    invoke(function, Shape::kSWITCH, handle, {});
-  }
-}
-
 uint32_t call_release(Guard &guard, const Owned &node) {
-  if (kKinds[node.kind].role == Role::kTRACER) disable(guard, node.kind, node.handle);
+  if (kKinds[node.kind].role == Role::kTRACER) disable_tracer(guard, node.kind, node.handle);
   if (node.release) return node.release(node.handle, node.user);
   const FreeDescriptor descriptor = {FreeDescriptor::kType, nullptr, static_cast<uint32_t>(node.value)};
   return invoke(guard.loader.load(kRelaxed)->function_of(node.kind), kKinds[node.kind].shape, node.handle,
@@ -33,6 +26,7 @@ l0guard_outcome_t destroy(Guard &guard, const Owned &node) {
   if (!pass) return skip(guard, node.kind, L0GUARD_REASON_NO_MEMORY);
   // The loader refuses its own functions in teardown, but a release function may call the driver directly.
   if (node.release && notice_teardown(guard)) return skip(guard, node.kind, L0GUARD_REASON_TEARDOWN);
+  if (would_hold_up_exit(guard, node.kind, node.handle)) return skip(guard, node.kind, L0GUARD_REASON_LEFT_TO_OS);
   const uint32_t result = call_release(guard, node);
   if (node.release && result == L0GUARD_RELEASE_DECLINED) return skip(guard, node.kind, L0GUARD_REASON_DECLINED);
   return count_result(guard, pass.slot(), node.kind, result);
@@ -84,6 +78,25 @@ Owned *held_node(const Lock &lock, l0guard_owned_t owned) {
   return node && node->use == Use::kHeld ? node : nullptr;
 }
 
+void take_over(Guard &guard, Owned &node) {
+  node.borrowed = false;
+  add_alone(guard.owned[node.kind], 1);
+}
+
+// A sweep has come to a tracked handle that is still in use. It goes only to make way for an ancestor whose end was
+// asked for, and only in the drain: before that, the client's own drop-in may still come.
+void sweep_tracked(Guard &guard, Owned &node, bool draining) {
+  Table<Owned> &table = guard.handles;
+  uint32_t above = draining ? node.parent : kRoot;
+  while (above != kRoot && (table[above].borrowed || table[above].use != Use::kReleased)) above = table[above].parent;
+  if (above == kRoot) {
+    node.skip = L0GUARD_REASON_KEPT;
+  } else {
+    take_over(guard, node);
+  }
+  if (draining) guard.swept_tracked = true;
+}
+
 l0guard_reason_t reason_to_skip(const Owned &node, const Sweep &how) {
   if (how.skip) return how.skip;
   if (node.skip) return node.skip;
@@ -112,6 +125,7 @@ l0guard_outcome_t sweep(Guard &guard, uint32_t top, uint32_t generation, const S
       break;
     }
     if (node.use != Use::kBusy) {
+      if (node.tracked && node.borrowed && node.use == Use::kHeld) sweep_tracked(guard, node, top == kRoot);
       node.skip = static_cast<uint8_t>(reason_to_skip(node, how));
       const l0guard_outcome_t next = end_leaf(guard, lock, cursor);
       if (next.status == L0GUARD_FAILED && outcome.status != L0GUARD_FAILED) outcome = next;
@@ -134,6 +148,35 @@ l0guard_outcome_t sweep(Guard &guard, uint32_t top, uint32_t generation, const S
   return outcome;
 }
 
+l0guard_outcome_t release_by_handle(Guard &guard, l0guard_kind_t kind, const void *handle,
+                                    const l0guard_arguments_t &arguments) {
+  Lock lock(guard);
+  const uint32_t index = lock ? guard.handles.find(handle) : kRoot;
+  if (index == kRoot) {
+    // Only a release function gets here after that, and its handle may have been destroyed, or have children.
+    if (lock && !guard.swept_tracked) return kNothingToDo;
+    lock.release();
+    return skip(guard, kind, guard.state.reason());
+  }
+  Owned &node = guard.handles[index];
+  if (node.borrowed) {
+    if (!copy_arguments(kind, arguments, node)) return refusal_outcome(L0GUARD_INVALID_ARGUMENT);
+    node.kind = static_cast<uint8_t>(kind);
+    take_over(guard, node);
+  }
+  node.use = Use::kReleased;
+  return end_upwards(guard, lock, index);
+}
+
+bool copy_arguments(l0guard_kind_t kind, const l0guard_arguments_t &arguments, Owned &node) {
+  const auto *descriptor = static_cast<const FreeDescriptor *>(arguments.descriptor);
+  const bool has_descriptor = kKinds[kind].shape == Shape::kDESCRIPTOR && !node.release;
+  if (has_descriptor && (!descriptor || descriptor->next)) return false;
+  node.context = arguments.context;
+  node.value = has_descriptor ? descriptor->policy : arguments.value;
+  return true;
+}
+
 void disable_tracers(Guard &guard) {
   if (!guard.owned[L0GUARD_KIND_TRACER].load() && !guard.owned[L0GUARD_KIND_TRACER_EXP].load()) return;
   Lock lock(guard);
@@ -143,7 +186,7 @@ void disable_tracers(Guard &guard) {
     if (!exists || found.borrowed || kKinds[found.kind].role != Role::kTRACER) continue;
     const Owned tracer = found;
     lock.release();
-    if (const GuardPass pass(guard); pass) disable(guard, tracer.kind, tracer.handle);
+    if (const GuardPass pass(guard); pass) disable_tracer(guard, tracer.kind, tracer.handle);
     lock.acquire();
   }
 }

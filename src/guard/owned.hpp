@@ -15,6 +15,14 @@ struct Sweep {
 // Ends everything under a node, or under kRoot. Returns the first failure, if there is one.
 l0guard_outcome_t sweep(Guard &guard, uint32_t top, uint32_t generation, const Sweep &how);
 
+// For a drop-in, whose thread is inside. NOTHING_TO_DO if the handle is not in the table, and so is the caller's to
+// destroy.
+l0guard_outcome_t release_by_handle(Guard &guard, l0guard_kind_t kind, const void *handle,
+                                    const l0guard_arguments_t &arguments);
+
+// They are used long after the call that gave them. False for a chain of unknown structs, which cannot be copied.
+bool copy_arguments(l0guard_kind_t kind, const l0guard_arguments_t &arguments, Owned &node);
+
 void disable_tracers(Guard &guard);
 
 // Marks a borrowed handle as released, so that it gets no more children. OK, NOTHING_TO_DO or NOT_BORROWED.

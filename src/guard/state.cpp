@@ -23,9 +23,15 @@ State::Word State::closed_for(Word word, l0guard_reason_t why) {
 
 bool State::claim(l0guard_reason_t why) {
   return change([why](Word word) {
+    if (is_orphan(word)) return word - kNobody + as_keeper();
     if (phase_in(word) != Phase::kOpen) return word;
     return in_phase(closed_for(word, why), Phase::kWaiting) | as_keeper();
   });
+}
+
+void State::lose_keeper(uintptr_t key) {
+  const Word keeper = Word{key} << kFirstKeeperBit;
+  change([keeper](Word word) { return keeper_in(word) == keeper ? word - keeper + kNobody : word; });
 }
 
 bool State::leave_phase(Phase from) {

@@ -20,8 +20,10 @@ enum class Mark : uint8_t {
 
 class State : public Gate {
  public:
-  // From open to waiting, with this thread as the keeper. True for one caller at most.
+  // Makes this thread the keeper: of an open guard, which is then waiting, or of a drain that is orphaned.
   bool claim(l0guard_reason_t why);
+  // Orphans the drain, if this thread, which has ended, was in the midst of it.
+  void lose_keeper(uintptr_t key);
   // To the next phase. False if the guard was not in this one.
   bool leave_phase(Phase from);
   // Admits nobody from now on. An open guard is then done, for this reason; a drain goes on, with its calls skipped.
@@ -34,6 +36,7 @@ class State : public Gate {
   bool has(Mark mark) const { return word_.load() & bit_of(mark); }
   bool is_late() const { return has(Mark::kTimedOut) || has(Mark::kGivenUp); }
   bool was_claimed() const { return keeper_in(word_.load()) != 0; }
+  bool is_orphaned() const { return is_orphan(word_.load()); }
   // The drain is under way further up this thread's stack.
   bool is_kept_here() const;
   // Why a call that is refused counts as skipped, and why a handle that is still owned behind the seal does.
@@ -44,6 +47,9 @@ class State : public Gate {
   static constexpr unsigned kPhaseBit = kFirstSpareBit, kReasonBit = kPhaseBit + 3, kMarkBit = kReasonBit + 4;
   static_assert(L0GUARD_REASON_COUNT <= 16 && kMarkBit + 3 <= kFirstKeeperBit);
 
+  static constexpr Word kNobody = Word{1} << kFirstKeeperBit;  // as the keeper
+
+  static bool is_orphan(Word word) { return phase_in(word) != Phase::kDone && keeper_in(word) == kNobody; }
   static Phase phase_in(Word word) { return static_cast<Phase>(word >> kPhaseBit & 7); }
   static Word in_phase(Word word, Phase phase);
   static Word closed_for(Word word, l0guard_reason_t why);

@@ -57,7 +57,7 @@ class Table {
     return find(handle, [](const Item &) { return true; });
   }
 
-  bool is_full() const { return free_ == kRoot && size_ == capacity_; }
+  uint32_t room() const { return capacity_ ? capacity_ - 1 - live_ : 0; }
   // 0 at the limit.
   size_t bytes_to_grow() const { return capacity_ < 1U << 30 ? next_capacity() * (sizeof(Item) + 8) : 0; }
 
@@ -80,7 +80,7 @@ class Table {
     return old.items_;
   }
 
-  // Adds a copy, held, as the newest child of its `parent`. The table is not full.
+  // Adds a copy, held, as the newest child of its `parent`. There is room.
   uint32_t add(const Item &wanted) {
     const uint32_t index = free_ != kRoot ? std::exchange(free_, items_[free_].chain) : size_++;
     Item &item = items_[index];

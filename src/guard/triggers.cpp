@@ -58,9 +58,13 @@ platform::Answer has_late_driver(const Guard &guard) { return platform::has_driv
 
 void on_exit_handler(void *guard);
 
+bool add_exit_handler(Guard &guard) {
+  return shielded([&] { return platform::at_exit(on_exit_handler, &guard, &guard); });
+}
+
 l0guard_status_t drain_for_exit(Guard &guard, const Trigger &trigger) {
   // Should a finaliser call exit again, the drain must still be completed before the driver dies.
-  if (!guard.is_frozen() && would_run_code(guard)) platform::at_exit(on_exit_handler, &guard, &guard);
+  if (!guard.is_frozen() && would_run_code(guard)) add_exit_handler(guard);
   return drain(guard, trigger);
 }
 
@@ -84,6 +88,8 @@ void tidy_exit_list(l0guard_exit_handler_t module) {
   static std::atomic<uint64_t> unloads{0};
   if (!platform::kLibrariesShareExitList || platform::exiting() || unloads.fetch_add(1) < platform::kUntidiedUnloads)
     return;
+  // A signal handler that called exit meanwhile would find every handler of ours doing nothing.
+  const platform::Shield shield;
   Guard *recent = all_guards.load();
   for (int count = 0; recent && count < 16; ++count, recent = recent->next) {
     if (is_spent(*recent) && !recent->forgotten.exchange(true)) platform::forget_exit_handlers(recent);
@@ -100,6 +106,10 @@ void on_module_ending(l0guard_exit_handler_t module) {
     if (guard.state.was_claimed()) run_finalisers_of(guard, module);
   });
   tidy_exit_list(module);
+}
+
+void on_keeper_ended(uintptr_t key) {
+  for_each_live([key](Guard &guard) { guard.state.lose_keeper(key); });
 }
 
 void in_forked_child() {
@@ -141,6 +151,7 @@ namespace l0guard::core {
 
 void enlist(Guard &guard) {
   platform::listen(kListener);
+  keeper_ended.store(on_keeper_ended);
   // A seal with no drain frees nothing, so that is made up for here.
   walk_while([](Guard &older) { return !platform::exiting() && retire(older); });
 
@@ -153,7 +164,7 @@ void enlist(Guard &guard) {
 
 bool arm_exit(Guard &guard) {
   const platform::Module driver = platform::newest_driver();
-  if (!platform::at_exit(on_exit_handler, &guard, &guard)) return false;
+  if (!add_exit_handler(guard)) return false;
   guard.driver.store(driver);
   return true;
 }
@@ -167,10 +178,11 @@ l0guard_status_t arm_module(Guard &guard, const l0guard_module_t *module, bool r
   if (!platform::kLibrariesShareExitList && !guard.state.is_open() && platform::exiting()) return L0GUARD_OK;
   // The guard's own handler comes second, so that at exit it runs first and gives the right reason. It does not count
   // as newer than a late driver, which another thread may still be loading.
-  if ((module && !platform::at_module_exit(module->at_exit, module->handler)) ||
-      !platform::at_exit(on_exit_handler, &guard, module ? name_of(module->handler) : &guard)) {
-    return platform::exiting() ? L0GUARD_CLOSED : L0GUARD_NO_MEMORY;
-  }
+  const auto add_both = [&] {
+    return (!module || platform::at_module_exit(module->at_exit, module->handler)) &&
+           platform::at_exit(on_exit_handler, &guard, module ? name_of(module->handler) : &guard);
+  };
+  if (!shielded(add_both)) return platform::exiting() ? L0GUARD_CLOSED : L0GUARD_NO_MEMORY;
   if (tie) mark_armed(*tie);
   return L0GUARD_OK;
 }
@@ -196,11 +208,11 @@ void on_loader_unloading(void *module) {
 l0guard_status_t l0guard_drain(l0guard_t *guard, l0guard_reason_t reason, l0guard_finaliser_t finaliser, void *user) {
   if (reason != L0GUARD_REASON_EXIT && reason != L0GUARD_REASON_DETACH) return L0GUARD_INVALID_ARGUMENT;
   if (!guard) return L0GUARD_OK;
-  return (reason == L0GUARD_REASON_EXIT ? drain_for_exit : drain)(*guard, {reason, false, finaliser, user});
+  return (reason == L0GUARD_REASON_EXIT ? drain_for_exit : drain)(*guard, {reason, false, true, finaliser, user});
 }
 
 l0guard_status_t l0guard_detach(l0guard_t *guard) {
-  return l0guard_drain(guard, L0GUARD_REASON_DETACH, nullptr, nullptr);
+  return guard ? drain(*guard, {L0GUARD_REASON_DETACH}) : L0GUARD_OK;
 }
 
 void l0guard_module_exiting(l0guard_exit_handler_t module) {

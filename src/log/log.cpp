@@ -104,7 +104,8 @@ l0guard_status_t l0guard_log(int level, const char *text) {
 l0guard_status_t l0guard_replace_log_sink(l0guard_log_sink_t function, void *user, const l0guard_module_t *module) {
   Sink *sink = nullptr;
   if (function) {
-    if (module && !platform::at_module_exit(module->at_exit, module->handler)) return L0GUARD_NO_MEMORY;
+    const auto watch = [module] { return platform::at_module_exit(module->at_exit, module->handler); };
+    if (module && !shielded(watch)) return L0GUARD_NO_MEMORY;
     sink = make<Sink>();
     if (!sink) return L0GUARD_NO_MEMORY;
     sink->function = function;

@@ -11,10 +11,12 @@ namespace {
 using namespace ze;
 
 constexpr size_t kMaxTracers = 32;
+constexpr Result kObjectInUse = 0x78000006;
 
 struct Tracer {
   std::atomic<Word> handle;
   std::atomic<bool> enabled;
+  std::atomic<bool> waiting;    // it was disabled while a call was under way
   std::atomic<uint32_t> calls;  // under way
   void *user;                   // these two change only while it is disabled
   std::atomic<Callback> callbacks[2][kFunctionCount];
@@ -82,7 +84,8 @@ void change(Tracer &tracer, Arguments arguments) {
   switch (arguments.id) {
     case k_zelTracerSetEnabled:
     case k_zetTracerExpSetEnabled:
-      return tracer.enabled.store(arguments[1] != 0);
+      if (tracer.enabled.exchange(arguments[1] != 0) && !arguments[1]) tracer.waiting.store(tracer.calls.load() > 0);
+      return;
     case k_zelTracerSetPrologues:
     case k_zetTracerExpSetPrologues:
       return set_table(tracer, false, as<Callback>(arguments[1]));
@@ -91,7 +94,8 @@ void change(Tracer &tracer, Arguments arguments) {
       return set_table(tracer, true, as<Callback>(arguments[1]));
     default:
       // A destroy. As in the real layer, the wait has no bound.
-      while (tracer.calls.load() > 0) os::sleep_us(100);
+      while (tracer.waiting.load() && tracer.calls.load() > 0) os::sleep_us(100);
+      tracer.waiting.store(false);
       tracer.handle.store(0);
   }
 }
@@ -106,6 +110,10 @@ Word trace(Type type, bool on, Arguments arguments, const char *name, Next next)
     const Word result = call_traced(arguments, name, next);
     os::set_thread_flag(false);
     return result;
+  }
+  // As in the real layer, only a destroy ends that state.
+  if (arguments.id == (type == type::zel_tracer ? k_zelTracerSetEnabled : k_zetTracerExpSetEnabled)) {
+    if (const Tracer *tracer = find(arguments[0]); tracer && tracer->waiting.load()) return kObjectInUse;
   }
   const Word result = next(arguments, name);
   const size_t last = function.count - 1U;

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 // From that folder, since they are on the quick path or are types:
-//   thread_key         nonzero, below 2^48, and distinct among live threads
+//   thread_key         above 1, below 2^48, and distinct among live threads
 //   now                monotonic nanoseconds
 //   process_detaching  true once the OS has killed all other threads, whatever they held, at exit
 //   Mutex, ThreadWatch, kLoaderName, kSlotChainBits, kUntidiedUnloads, and these facts:
@@ -41,7 +41,7 @@ void heavy_fence();
 bool exiting();
 
 // Adds an exit handler, newer than all that exist, in the name of any address that is ours to use. The callback must be
-// the same for all.
+// the same for all. This and the next two are called under a Shield.
 bool at_exit(Callback handler, void *argument, const void *name);
 
 // Where kLibrariesShareExitList: removes the handlers of that name, unless another thread is removing some. It takes

@@ -51,7 +51,7 @@ void destroy_tracer(void *) {
   const l0guard_arguments_t off = {};
   l0guard_destroy(guard, L0GUARD_KIND_TRACER_SWITCH, tracer, &off);
   say("destroying the tracer");
-  l0guard_destroy(guard, L0GUARD_KIND_TRACER, tracer, nullptr);
+  Runtime().api.call("zelTracerDestroy", tracer);
 }
 
 }  // namespace

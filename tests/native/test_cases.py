@@ -8,11 +8,11 @@ from support import ROOT, WINDOWS, assert_clean, lines, linux_only, on_build, ru
 
 from l0guard._files import program
 
-OTHER_OS = "cases_linux.cpp" if WINDOWS else "cases_windows.cpp"
+OTHER_OS = "_linux.cpp" if WINDOWS else "_windows.cpp"
 CASES = [
     name
     for source in sorted((ROOT / "tests" / "native").glob("cases_*.cpp"))
-    if source.name != OTHER_OS
+    if not source.name.endswith(OTHER_OS)
     for name in re.findall(r"^CASE\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint32_t kDeviceLost = 0x70000001;
 constexpr uint32_t kUninitialized = 0x78000001;
+constexpr uint32_t kInUse = 0x78000006;
 
 void run_code(const Code &code, int guard, int &depth) {
   const Doing doing(false);
@@ -23,7 +24,7 @@ uint32_t destroy(Handle *handle) {
   say("destroys handle", static_cast<int>(handle - ledger.handles));
   judge_destroy_begins(*handle);
   if (handle->kind == L0GUARD_KIND_CUSTOM) {
-    require(is_mapped(handle->release), "a release function runs after its module has gone");
+    REQUIRE(is_mapped(handle->release), "a release function runs after its module has gone");
     run_code(handle->release, handle->guard, me().releasing);
   }
   step();
@@ -40,15 +41,16 @@ uint32_t get_driver(uint32_t *count, void *) { return *count = 1, ledger.torn_do
 uint32_t list_components(size_t *count, void *) { return *count = 1, 0; }
 
 uint32_t switch_tracer(Handle *handle, uint8_t on) {
-  require(runtime_is_alive(ledger.guards[handle->guard]) || process.exit_unwarned, "a call reaches a dead runtime");
-  handle->enabled = on != 0;
-  return 0;
+  REQUIRE_IF(!process.exit_unwarned, runtime_is_alive(ledger.guards[handle->guard]),
+             "a tracer is switched on a dead runtime");
+  const bool was_enabled = std::exchange(handle->enabled, on != 0);
+  return handle->busy && !was_enabled ? kInUse : 0;
 }
 
 bool in_teardown() {
-  require(process.driver_alive || attaching || (process.exit_unwarned && process.armed_during_exit) ||
-              ledger.late_driver || timed_out() || ledger.interrupted || ledger.guards[0].pressed_from_within,
-          "a dead loader is asked");
+  const bool excused = attaching || (process.exit_unwarned && process.armed_during_exit) || ledger.late_driver ||
+                       timed_out() || ledger.interrupted || ledger.guards[0].pressed_from_within;
+  REQUIRE_IF(!excused, process.driver_alive, "a dead loader is asked");
   return ledger.torn_down;
 }
 
@@ -59,12 +61,12 @@ void finalise(void *user) {
   say("runs finaliser", static_cast<int>(&finaliser - ledger.finalisers));
   judge_finaliser_begins(finaliser);
   const Guard &guard = ledger.guards[finaliser.guard];
-  require(!me().handling || l0guard_in_trigger(), "an exit or an unload is not known to be one");
-  if (l0guard_enter(guard.pointer)) {
+  REQUIRE_IF(me().handling, l0guard_in_trigger(), "an exit or an unload is not known to be one");
+  const bool entered = l0guard_enter(guard.pointer) != 0;
+  REQUIRE_IF(is_undisturbed(guard) && !is_postponed(finaliser), entered, "a finaliser is refused");
+  if (entered) {
     judge_call_in_section(finaliser.guard);
     l0guard_leave(guard.pointer);
-  } else {
-    require(!is_undisturbed(guard), "a finaliser is refused");
   }
   run_code(finaliser.code, finaliser.guard, me().finalising);
   finaliser.ended = true;

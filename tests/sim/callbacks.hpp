@@ -19,17 +19,20 @@ void act(Actor &actor, int times);
 // Marks the thread's innermost call to the library, or to the program's code.
 class Doing {
  public:
-  explicit Doing(bool trigger, bool by_exit = false)
-      : trigger_(std::exchange(me().in_trigger, trigger)), by_exit_(std::exchange(me().by_exit, by_exit)) {}
+  explicit Doing(bool trigger, bool by_exit = false, bool interprets = false)
+      : trigger_(std::exchange(me().in_trigger, trigger)),
+        by_exit_(std::exchange(me().by_exit, by_exit)),
+        interprets_(std::exchange(me().interprets, interprets)) {}
   ~Doing() {
     me().in_trigger = trigger_;
     me().by_exit = by_exit_;
+    me().interprets = interprets_;
   }
   Doing(const Doing &) = delete;
   Doing &operator=(const Doing &) = delete;
 
  private:
-  bool trigger_, by_exit_;
+  bool trigger_, by_exit_, interprets_;
 };
 
 void finalise(void *finaliser);

@@ -41,10 +41,13 @@ void judge_counts(const Guard &guard) {
   l0guard_counts_t counts = {};
   counts.size = sizeof counts;
   l0guard_get_counts(guard.pointer, L0GUARD_KIND_ALL, &counts);
-  require(counts.owned == 0, "a closed guard still owns a handle");
+  REQUIRE(counts.owned == 0, "a closed guard still owns a handle");
   if (ledger.cut_short) return;
-  require(counts.destroyed == guard.destroyed, "the count of destroys is wrong");
-  require(counts.destroyed + counts.failed + counts.skipped == guard.given, "the counts do not balance");
+  REQUIRE(counts.destroyed == guard.destroyed, "the count of destroys is wrong");
+  // The drain counts a tracked handle too, if it has to go to make way for one that was held.
+  bool made_way = false;
+  for_handles(static_cast<int>(&guard - ledger.guards), [&](const Handle &each) { made_way = made_way || each.held; });
+  REQUIRE_IF(!made_way, counts.destroyed + counts.failed + counts.skipped == guard.given, "the counts do not balance");
 }
 
 }  // namespace
@@ -71,55 +74,71 @@ bool may_be_sealed_early(const Guard &guard) {
          (ledger.late_driver && process.exit_unwarned) || (!kLikeLinux && !runtime_is_alive(guard));
 }
 
+bool is_postponed(const Finaliser &finaliser) {
+  const Guard &guard = ledger.guards[finaliser.guard];
+  return finaliser.interpreted && (guard.met_another_trigger || !is_undisturbed(guard));
+}
+
 bool is_undisturbed(const Guard &guard) { return !ledger.torn_down && !may_be_sealed_early(guard); }
 
 void judge_call_in_section(int index) {
   const Guard &guard = ledger.guards[index];
-  if (runtime_is_alive(guard) || timed_out() || me().killed || died_unforetold()) return;
-  require(me().triggered[index] && guard.pressed_from_within, "the runtime dies under a section");
+  const bool excused =
+      timed_out() || me().killed || died_unforetold() || (me().triggered[index] && guard.pressed_from_within);
+  REQUIRE_IF(!excused, runtime_is_alive(guard), "the runtime dies under a section");
 }
 
 void judge_destroy_begins(Handle &handle) {
   const Guard &guard = ledger.guards[handle.guard];
-  require(runtime_is_alive(guard) || died_unforetold(), "a call reaches a dead runtime");
-  require(!handle.tried, "a handle is destroyed twice");
-  require(!handle.forbidden, "a handle is destroyed that was abandoned, or whose parent is gone");
-  require(!handle.enabled || ledger.torn_down, "an enabled tracer is destroyed");
+  REQUIRE_IF(!died_unforetold(), runtime_is_alive(guard), "a call reaches a dead runtime");
+  REQUIRE(!handle.tried, "a handle is destroyed twice");
+  REQUIRE(!handle.forbidden, "a handle is destroyed that was abandoned, or whose parent is gone");
+  REQUIRE_IF(handle.kind == L0GUARD_KIND_TRACER && !ledger.torn_down, !handle.enabled,
+             "an enabled tracer is destroyed");
+  REQUIRE_IF(handle.kind == L0GUARD_KIND_TRACER, !handle.busy, "exit waits for a traced call");
+  bool wanted = handle.asked;
+  for (const Handle *above = handle.parent; above; above = above->parent) wanted = wanted || above->asked;
+  REQUIRE_IF(handle.tracked, wanted, "a tracked handle is destroyed unasked");
   handle.tried = true;
   for_handles(handle.guard, [&](const Handle &child) {
-    require(child.parent != &handle || !child.given || child.destroyed, "a parent is destroyed before its child");
+    REQUIRE_IF(child.parent == &handle && child.given, child.destroyed, "a parent is destroyed before its child");
   });
   if (!me().in_trigger) return;
-  require(!another_is_inside(handle.guard), "a drain destroys a handle under a section");
+  REQUIRE(!another_is_inside(handle.guard), "a drain destroys a handle under a section");
   // With no warning, a module's handler may be the first to run while another thread is registering the guard's.
   const bool known = !process.exit_unwarned || ledger.arming == 0;
-  require(!me().by_exit || !is_left_to_os(handle) || !known, "exit destroys what it must leave to the OS");
+  REQUIRE_IF(me().by_exit && known, !is_left_to_os(handle), "exit destroys what it must leave to the OS");
   if (!guard.pressed_from_within) {
-    for_finalisers(handle.guard,
-                   [](const Finaliser &each) { require(each.began, "a sweep comes before a finaliser"); });
+    for_finalisers(handle.guard, [](const Finaliser &each) {
+      REQUIRE_IF(!each.interpreted || me().interprets, each.began, "a sweep comes before a finaliser");
+    });
   }
 }
 
 void judge_destroy_ends(Handle &handle) {
   const bool excused = timed_out() || me().killed || died_unforetold() ||
                        (handle.kind == L0GUARD_KIND_CUSTOM && ledger.guards[handle.guard].pressed_from_within);
-  require(runtime_is_alive(ledger.guards[handle.guard]) || excused, "the runtime dies under a call");
+  REQUIRE_IF(!excused, runtime_is_alive(ledger.guards[handle.guard]), "the runtime dies under a call");
 }
 
 void judge_finaliser_begins(Finaliser &finaliser) {
-  require(is_mapped(finaliser.code), "a finaliser runs after its module has gone");
-  require(!finaliser.began, "a finaliser runs twice");
-  require(!finaliser.cancelled && !finaliser.over, "a finaliser runs after its cancel");
-  require(!another_is_inside(finaliser.guard) || timed_out(), "a finaliser runs under a section");
+  REQUIRE(is_mapped(finaliser.code), "a finaliser runs after its module has gone");
+  REQUIRE(!finaliser.began, "a finaliser runs twice");
+  REQUIRE(!finaliser.cancelled && !finaliser.over, "a finaliser runs after its cancel");
+  REQUIRE_IF(!timed_out() && !is_postponed(finaliser), !another_is_inside(finaliser.guard),
+             "a finaliser runs under a section");
+  REQUIRE_IF(finaliser.interpreted, me().interprets, "an interpreter is entered by a trigger that is not its own");
   finaliser.began = true;
-  if (!is_undisturbed(ledger.guards[finaliser.guard])) return;
+  finaliser.thread = self();
+  if (!is_undisturbed(ledger.guards[finaliser.guard]) || is_postponed(finaliser)) return;
   for_finalisers(finaliser.guard, [&](const Finaliser &other) {
-    require(other.began || other.over || other.asked_at < finaliser.accepted_at || !finaliser.accepted_at,
-            "finalisers run out of order");
+    if (other.interpreted && !me().interprets) return;
+    REQUIRE_IF(other.asked_at > finaliser.accepted_at && finaliser.accepted_at, other.began || other.over,
+               "finalisers run out of order");
   });
   for_handles(finaliser.guard, [](const Handle &handle) {
-    require(!handle.enabled || !handle.ticket.guard || handle.spared || handle.may_stay_enabled,
-            "a finaliser runs while a tracer is enabled");
+    REQUIRE_IF(handle.kind == L0GUARD_KIND_TRACER && handle.ticket.guard && !handle.spared && !handle.may_stay_enabled,
+               !handle.enabled, "a finaliser runs while a tracer is enabled");
   });
 }
 
@@ -128,12 +147,13 @@ void judge_drain_is_over(int index) {
   if (!state_of(guard).drained || ledger.forked || ledger.interrupted || process.detaching) return;
   if (timed_out() && process.gone) return;
   for_finalisers(index, [](const Finaliser &finaliser) {
-    require(finaliser.ended || timed_out() || (finaliser.began && ledger.cut_short), "a finaliser is lost");
-    require(finaliser.began || finaliser.over, "a finaliser is lost after a timeout");
+    if (finaliser.interpreted) return;
+    REQUIRE_IF(!timed_out(), finaliser.ended || (finaliser.began && ledger.cut_short), "a finaliser is lost");
+    REQUIRE_IF(timed_out(), finaliser.began || finaliser.over, "a finaliser is lost after a timeout");
   });
   if (!is_undisturbed(guard)) return;
   for_handles(index, [](const Handle &handle) {
-    if (!handle.ticket.guard || handle.borrowed || handle.tried) return;
+    if (!(handle.ticket.guard || handle.held) || handle.borrowed) return;
     bool spared = false;
     for_handles(handle.guard, [&](const Handle &other) {
       for (const Handle *above = &other; above; above = above->parent) {
@@ -141,23 +161,24 @@ void judge_drain_is_over(int index) {
         spared = spared || (above == &handle && (other.spared || other.fails || is_left_to_os(other) || passed_over));
       }
     });
-    require(spared, "a drain leaves a handle");
+    REQUIRE_IF(!spared, handle.tried, "a drain leaves a handle");
   });
 }
 
 void judge_what_is_kept(int references) {
-  if (ledger.guard_count > 1 || process.exit_began || !is_undisturbed(ledger.guards[0])) return;
-  require(process.modules[kLoader].references == references, "a detached guard keeps the loader");
-  require(bytes_in_use < 768, "a spent guard keeps memory");
+  if (ledger.guard_count > 1 || process.exit_began || ledger.thread_died || !is_undisturbed(ledger.guards[0])) return;
+  REQUIRE(process.modules[kLoader].references == references, "a detached guard keeps the loader");
+  REQUIRE(bytes_in_use < 768, "a spent guard keeps memory");
 }
 
 void judge_end() {
-  require(ledger.summaries >= ledger.guards_at_exit || ledger.guards[0].pressed_from_within, "a guard logs no summary");
+  REQUIRE_IF(!ledger.guards[0].pressed_from_within, ledger.summaries >= ledger.guards_at_exit,
+             "a guard logs no summary");
   for (int i = 0; i < ledger.guard_count; ++i) {
     if (!ledger.guards[i].pointer) continue;
-    require(!l0guard_alive(ledger.guards[i].pointer), "a guard is open after exit");
-    require(!ledger.guards[i].left_to_exit || state_of(ledger.guards[i]).reason == L0GUARD_REASON_EXIT,
-            "exit closes a guard for another reason");
+    REQUIRE(!l0guard_alive(ledger.guards[i].pointer), "a guard is open after exit");
+    REQUIRE_IF(ledger.guards[i].left_to_exit, state_of(ledger.guards[i]).reason == L0GUARD_REASON_EXIT,
+               "exit closes a guard for another reason");
     if (!ledger.interrupted) judge_counts(ledger.guards[i]);
     judge_drain_is_over(i);
   }
@@ -179,6 +200,7 @@ void on_unloading(Name module) {
       needed = needed || (each.release.module == module && each.release.instance && !each.settled);
     });
     me().triggered[guard] = me().triggered[guard] || needed;
+    if (needed) ledger.guards[guard].met_another_trigger = true;
   }
 }
 
@@ -187,7 +209,7 @@ void on_unloaded(Name plugin) {
   for (int i = 0; i < kThreads; ++i) {
     const bool excused =
         has_ended(i) || timed_out() || ledger.interrupted || (me().in_callback() && ledger.waited_in_release);
-    require(!ledger.threads[i].running[plugin] || excused, "a module goes while its code runs");
+    REQUIRE_IF(!excused, !ledger.threads[i].running[plugin], "a module goes while its code runs");
   }
 }
 
@@ -196,6 +218,14 @@ void on_waiting_for_the_linker() {
   ledger.may_time_out = ledger.may_time_out || me().is_inside() || (!kLikeLinux && me().in_trigger);
 }
 
-void on_time_passing() { require(!timed_out() || ledger.may_time_out || process.gone, "only a timeout ends a wait"); }
+// Time may also pass while nobody waits, and that excuses nothing.
+void on_reading_the_clock() {
+  if (!me().waiting_since) me().waiting_since = clock() + 1;
+  const bool is_up = clock() + 1 - me().waiting_since >= kTimeoutMs * kMillisecond;
+  if (is_up) note_timeout();
+  REQUIRE_IF(!ledger.may_time_out && !process.gone, !is_up, "only a timeout ends a wait");
+}
+
+void on_killing_threads() { ledger.cut_short = ledger.cut_short || !is_alone(); }
 
 }  // namespace sim

@@ -23,17 +23,21 @@ struct Handle {
   Code release;  // for a custom handle or a tracer
   l0guard_owned_t ticket;
   bool borrowed, given, fails, enabled, may_stay_enabled;
-  bool tried, destroyed;  // its destroy began; it succeeded
-  bool spared;            // it need not be destroyed
-  bool forbidden;         // it must not be
-  bool settled;           // the library can no longer need its module
+  bool tried, destroyed;      // its destroy began; it succeeded
+  bool spared;                // it need not be destroyed
+  bool forbidden;             // it must not be
+  bool busy;                  // a tracer that has a call under way, for good
+  bool tracked, asked, held;  // the guard knows its parent; a drop-in was called on it; that said DEFERRED
+  int children_coming;
+  bool settled;  // the library can no longer need its module
 };
 
 struct Finaliser {
   int guard;
   Code code;
   int asked_at, accepted_at;  // on Ledger::events
-  bool cancelled, began, ended;
+  int thread;                 // that runs it
+  bool interpreted, cancelled, began, ended;
   bool over;  // a cancel said that it is not running, and will not
 };
 
@@ -41,6 +45,7 @@ struct Guard {
   l0guard_t *pointer;
   int instance;  // of the loader
   uint64_t given, destroyed, counted;
+  bool met_another_trigger;  // than an interpreter's
   bool left_to_exit;         // it was the only one, and open, when the only thread called exit
   bool pressed_from_within;  // a finaliser or a release function set off an exit or an unload
 };
@@ -55,7 +60,9 @@ struct Thread {
   bool by_exit;           // and that is an exit
   bool handling;          // an exit or an unload that it began outside any callback
   bool pressing_inside;
-  bool killed;  // a driver died on it
+  bool killed;             // a driver died on it
+  bool interprets;         // its innermost call to the library is l0guard_drain
+  uint64_t waiting_since;  // 1 more than when the library first read the clock in its present action, or 0
 
   bool in_callback() const { return finalising || releasing; }
   bool is_inside() const { return in_callback() || sections[0] || sections[1] || sections[2]; }
@@ -70,7 +77,8 @@ struct Ledger {
 
   bool may_time_out;  // the program did something that the manual says can end in a timeout
   bool torn_down, forked, interrupted;
-  bool cut_short;  // some thread never came back from the library
+  bool cut_short;    // some thread never came back from the library
+  bool thread_died;  // in the midst of something
   bool late_driver;
   bool waited_in_release;  // a drain then goes on without that handle, and keeps its parent
   int arming;              // threads that were registering handlers when exit began, or began to since
@@ -78,12 +86,13 @@ struct Ledger {
 extern Ledger ledger;
 
 inline Thread &me() { return ledger.threads[self()]; }
-inline bool timed_out() { return clock() >= kTimeoutMs * kMillisecond; }
 
 l0guard_state_t state_of(const Guard &guard);
 bool runtime_is_alive(const Guard &guard);
 bool is_mapped(const Code &code);
 bool may_be_sealed_early(const Guard &guard);
+// It may be running after the drain, and not in it.
+bool is_postponed(const Finaliser &finaliser);
 // Nothing has happened after which the guard may refuse a thread that is inside, or leave work undone.
 bool is_undisturbed(const Guard &guard);
 

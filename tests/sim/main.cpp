@@ -1,4 +1,5 @@
-// sim explore FIRST COUNT [stop]  runs that many seeds, and prints each sort of violation with its first seed
+// sim explore FIRST COUNT [stop]  runs that many seeds, and prints each sort of violation with its first seed, and how
+//                                 often each rule was checked. It fails on a violation, and on a rule that never was
 // sim replay SEED                 tells what one seed does
 // sim cost WORKLOAD TIMES         prints how many accesses to memory the library makes, exit included
 #include <cinttypes>
@@ -48,17 +49,26 @@ int explore(uint64_t first, uint64_t count, bool stop) {
   std::map<std::string, std::pair<uint64_t, uint64_t>> found;
   std::set<uint64_t> paths;
   uint64_t distinct = 0;
+  uint64_t timed_out = 0;
   for (uint64_t seed = first; seed < first + count && !(stop && !found.empty()); ++seed) {
     if (seed % kSchedules == 0) paths.clear();
     const sim::Outcome outcome = runner.play(seed);
     distinct += paths.insert(outcome.path).second;
+    timed_out += outcome.timed_out;
     if (outcome.violation) ++found.try_emplace(outcome.violation, seed, 0).first->second.second;
   }
   for (const auto &[violation, seen] : found) {
     std::printf("%s: %" PRIu64 " times, first with seed %" PRIu64 "\n", violation.c_str(), seen.second, seen.first);
   }
-  std::printf("%" PRIu64 " distinct schedules\n", distinct);
-  return !found.empty();
+  std::printf("%" PRIu64 " distinct schedules\n%" PRIu64 " seeds had a timeout\n", distinct, timed_out);
+  if (stop) return !found.empty();
+  bool all_checked = true;
+  std::puts("Times checked:");
+  for (const auto &[violation, times] : sim::times_checked()) {
+    std::printf("%12" PRIu64 "  %s%s\n", times, violation.c_str(), times ? "" : ": NEVER CHECKED");
+    all_checked = all_checked && times;
+  }
+  return !found.empty() || !all_checked;
 }
 
 int cost() {

@@ -21,7 +21,7 @@ size_t used;
 void touch(const volatile void *address) {
   ++accesses;
   const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(heap);
-  if (offset < used) require(in_use[offset / kGrain], "freed memory is used");
+  if (offset < used) REQUIRE(in_use[offset / kGrain], "freed memory is used");
 }
 
 // A loop over empty places would swallow most pre-emptions, so only its first turns are steps.
@@ -61,6 +61,7 @@ size_t &size_of(void *block) { return *reinterpret_cast<size_t *>(static_cast<ch
 
 }  // namespace
 
+LibcLock heap_lock;
 uint64_t accesses;
 size_t bytes_in_use;
 int mutexes_held[kThreads + 1];
@@ -70,7 +71,17 @@ void reserve_heap() {
   in_use = static_cast<char *>(std::aligned_alloc(64, kHeap / kGrain));
 }
 
-void may_block() { require(mutexes_held[self()] == 0, "a lock is held across a call into the C library"); }
+void may_block() { REQUIRE(mutexes_held[self()] == 0, "a lock is held across a call into the C library"); }
+
+void LibcLock::pass() {
+  may_block();
+  REQUIRE(holder_ != self(), "a thread waits for a lock of the C library's that it has itself");
+  wait_until([this] { return holder_ < 0 || has_ended(holder_); });
+  holder_ = self();
+  step();
+  holder_ = -1;
+  stir();
+}
 
 }  // namespace sim
 
@@ -81,9 +92,9 @@ extern "C" {
 
 // The library's objects are given these names for malloc and its kin.
 void *sim_malloc(size_t size) {
-  may_block();
+  heap_lock.pass();
   size = (size + kGrain - 1) / kGrain * kGrain;
-  require(used + kGrain + size <= kHeap, "the heap is full");
+  REQUIRE(used + kGrain + size <= kHeap, "the heap is full");
   char *block = heap + used + kGrain;
   in_use[used / kGrain] = 0;
   std::memset(in_use + used / kGrain + 1, 1, size / kGrain);
@@ -96,7 +107,7 @@ void *sim_malloc(size_t size) {
 
 void sim_free(void *block) {
   if (!block) return;
-  may_block();
+  heap_lock.pass();
   touch(block);
   std::memset(in_use + (static_cast<char *>(block) - heap) / kGrain, 0, size_of(block) / kGrain);
   if (size_of(block) != sizeof(l0guard::core::Slot)) bytes_in_use -= size_of(block);

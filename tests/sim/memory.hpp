@@ -18,4 +18,15 @@ extern size_t bytes_in_use;
 void may_block();
 extern int mutexes_held[];
 
+// One of the C library's locks, which are not recursive. Its holder may be interrupted.
+class LibcLock {
+ public:
+  // Takes it, and gives it back a step later.
+  void pass();
+
+ private:
+  int holder_ = -1;
+};
+extern LibcLock heap_lock;
+
 }  // namespace sim

@@ -24,6 +24,7 @@ struct Handler {
 
 constexpr int kMostHandlers = 1 << 18;
 Handler *handlers;
+LibcLock exit_list_lock;
 
 int linker_holder = kNobody;
 int linker_depth;
@@ -34,6 +35,7 @@ bool in_main;
 Callback hook;
 Callback thread_end;
 void *thread_end_arguments[kThreads + 1];
+int key_from[kThreads + 1];  // 1 more than the thread whose key it has inherited, or 0
 
 class LinkerLock {
  public:
@@ -53,17 +55,24 @@ class LinkerLock {
   LinkerLock &operator=(const LinkerLock &) = delete;
 };
 
+// An exit that interrupts the program's own use of the exit list is beyond the library's help.
+template <class Use>
+void outside_the_library(Use use) {
+  const Shield shield;
+  use();
+}
+
 void add_handler(const Handler &handler) {
-  may_block();
-  step();
+  exit_list_lock.pass();
   while (process.exit_handlers && !handlers[process.exit_handlers - 1].function) --process.exit_handlers;
-  require(process.exit_handlers < kMostHandlers, "the exit list is full");
+  REQUIRE(process.exit_handlers < kMostHandlers, "the exit list is full");
   handlers[process.exit_handlers++] = handler;
 }
 
 // Runs the wanted handlers, newest first, and those that they add.
 template <class Wanted>
 void run_handlers(Wanted wanted) {
+  outside_the_library([] { exit_list_lock.pass(); });
   for (int i = process.exit_handlers; i-- > 0;) {
     accesses += kLikeLinux;  // on Windows each module has a list of its own
     const Handler handler = handlers[i];
@@ -123,6 +132,7 @@ void finalise_libraries(void *) {
     exit_seen = true;
     tell_libraries_end();
   } else {
+    on_killing_threads();
     kill_other_threads();
     process.detaching = true;
   }
@@ -175,18 +185,22 @@ void load(Name name) {
 }
 
 void load_another_driver() {
-  add_handler({kill_driver, nullptr, kLoader});
+  outside_the_library([] { add_handler({kill_driver, nullptr, kLoader}); });
   ++process.drivers;
 }
 
 void unload(Name name) {
   const LinkerLock lock;
-  require(--process.modules[name].references >= 0, "a reference to the loader is dropped twice");
+  REQUIRE(--process.modules[name].references >= 0, "a reference to the loader is dropped twice");
   collect();
 }
 
-void return_from_thread() {
+bool holds_the_linker() { return linker_holder == self(); }
+
+void return_from_thread(void (*successor)()) {
   if (kLikeLinux && thread_end_arguments[self()]) thread_end(thread_end_arguments[self()]);
+  const int next = thread_count();
+  if (successor && start_thread(successor) && kLikeLinux) key_from[next] = static_cast<int>(thread_key() / 0x1000);
   end_thread();
 }
 
@@ -198,6 +212,7 @@ void exit_process() {
     exit_seen = exit_seen || !process.exit_unwarned;
     if (!process.exit_unwarned) tell_before_exit_handlers();
   }
+  heap_lock.pass();  // for the blocks of the list, and in the program's own handlers
   run_handlers([](const Handler &handler) {
     const int owner = handler.owner;
     // On Windows, a DLL's handlers wait for its detach.
@@ -244,16 +259,21 @@ void Mutex::unlock() {
   stir();
 }
 
-uintptr_t thread_key() { return 0x1000 * static_cast<uintptr_t>(self() + 1); }
+uintptr_t thread_key() { return 0x1000 * static_cast<uintptr_t>(key_from[self()] ? key_from[self()] : self() + 1); }
 uint32_t process_id() { return 1; }
 uint32_t thread_id() { return static_cast<uint32_t>(self()); }
-uint64_t now() { return sim::clock(); }
+
+uint64_t now() {
+  on_reading_the_clock();
+  return sim::clock();
+}
+
 void yield() { sleep_briefly(); }
 
-void sleep_briefly() {
-  pause(true);
-  on_time_passing();
-}
+void sleep_briefly() { pause(true); }
+
+Shield::Shield() : error_(0) { block_signals(1); }
+Shield::~Shield() { block_signals(-1); }
 
 bool watch_thread(ThreadWatch &watch, Callback ended, void *argument) {
   watch.thread = self();

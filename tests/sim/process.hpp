@@ -45,7 +45,8 @@ void on_driver_death();
 void on_unloading(Name module);
 void on_unloaded(Name plugin);
 void on_waiting_for_the_linker();
-void on_time_passing();
+void on_reading_the_clock();
+void on_killing_threads();
 void on_log_line(std::string_view line);
 
 // Once, before the first run.
@@ -61,8 +62,10 @@ void load(Name module);
 void unload(Name module);
 void load_another_driver();
 
-// The thread ends as one whose function returns.
-[[noreturn]] void return_from_thread();
+bool holds_the_linker();
+
+// The thread ends, with its destructors. A successor starts in its place, and as in glibc is given the same key.
+[[noreturn]] void return_from_thread(void (*successor)() = nullptr);
 [[noreturn]] void exit_process();
 void stop_other_threads();
 // Goes on as the child.

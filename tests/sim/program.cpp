@@ -27,6 +27,7 @@ void before_waiting(bool pressing) {
 
 void trigger_all() {
   for (bool &triggered : me().triggered) triggered = true;
+  for (Guard &guard : ledger.guards) guard.met_another_trigger = true;
 }
 
 // Choices
@@ -64,9 +65,10 @@ void from_some_module(Actor &actor, Call call) {
 template <class Body>
 bool in_section(int index, Body body) {
   const Guard &guard = ledger.guards[index];
-  if (!l0guard_enter(guard.pointer)) {
-    require(!l0guard_alive(guard.pointer), "an open guard refuses a section");
-    require(!me().sections[index] || me().triggered[index] || !is_undisturbed(guard), "a section cannot nest");
+  const bool entered = l0guard_enter(guard.pointer) != 0;
+  REQUIRE_IF(me().sections[index] && !me().triggered[index] && is_undisturbed(guard), entered, "a section cannot nest");
+  if (!entered) {
+    REQUIRE(!l0guard_alive(guard.pointer), "an open guard refuses a section");
     return false;
   }
   say("enters guard", index);
@@ -78,7 +80,7 @@ bool in_section(int index, Body body) {
   --me().sections[index];
   say("leaves guard", index);
   // On Windows the last reference may go with the section.
-  require(l0guard_leave(guard.pointer) == L0GUARD_OK, "a section cannot be left");
+  REQUIRE(l0guard_leave(guard.pointer) == L0GUARD_OK, "a section cannot be left");
   return true;
 }
 
@@ -97,10 +99,57 @@ void drop_in(Actor &actor) {
   Guard &guard = ledger.guards[handle->guard];
   ++guard.given;
   const l0guard_status_t status = l0guard_destroy(guard.pointer, handle->kind, handle, nullptr).status;
-  require((status == L0GUARD_OK) == handle->destroyed, "a destroy's status is wrong");
-  require(status != L0GUARD_SKIPPED || !l0guard_alive(guard.pointer), "an open guard skips");
-  require(status != L0GUARD_FAILED || handle->fails || may_be_sealed_early(guard),
-          "a destroy in teardown is not skipped");
+  REQUIRE((status == L0GUARD_OK) == handle->destroyed, "a destroy's status is wrong");
+  REQUIRE_IF(status == L0GUARD_SKIPPED, !l0guard_alive(guard.pointer), "an open guard skips");
+  REQUIRE_IF(ledger.torn_down && !handle->fails && !may_be_sealed_early(guard), status != L0GUARD_FAILED,
+             "a destroy in teardown is not skipped");
+}
+
+// Some worker may be in a traced call for good, but only at exit is that the guard's concern.
+void drop_tracer(Actor &actor) {
+  Handle *handle = new_handle(actor, L0GUARD_KIND_TRACER);
+  if (!handle) return;
+  Guard &guard = ledger.guards[handle->guard];
+  const bool at_exit = (process.exit_began && !process.exit_unwarned) || state_of(guard).reason == L0GUARD_REASON_EXIT;
+  handle->busy = at_exit && actor.random.one_in(2);
+  ++guard.given;
+  const l0guard_status_t status = l0guard_destroy(guard.pointer, handle->kind, handle, nullptr).status;
+  REQUIRE_IF(status == L0GUARD_SKIPPED && !handle->busy, !l0guard_alive(guard.pointer), "an idle tracer is skipped");
+}
+
+Handle *some_tracked(Actor &actor) {
+  const int first = actor.random.below(kMostItems);
+  for (int i = 0; i < ledger.handle_count; ++i) {
+    Handle &handle = ledger.handles[(first + i) % ledger.handle_count];
+    if (handle.tracked && handle.given && !handle.asked && handle.guard == actor.guard) return &handle;
+  }
+  return nullptr;
+}
+
+void track(Actor &actor) {
+  static int context;
+  Handle *parent = actor.random.one_in(4) ? nullptr : some_tracked(actor);
+  Handle *handle = new_handle(actor, L0GUARD_KIND_EVENT);
+  if (!handle) return;
+  handle->tracked = true;
+  handle->parent = parent;
+  if (parent) ++parent->children_coming;
+  in_section(handle->guard, [&] {
+    const void *above = parent ? static_cast<void *>(parent) : &context;
+    if (parent && parent->tried) return;
+    handle->given = l0guard_track(ledger.guards[handle->guard].pointer, handle->kind, handle, above) == L0GUARD_OK;
+  });
+  if (parent) --parent->children_coming;
+}
+
+void drop_tracked(Actor &actor) {
+  Handle *handle = some_tracked(actor);
+  if (!handle || handle->children_coming) return;
+  say("drops handle", static_cast<int>(handle - ledger.handles));
+  Guard &guard = ledger.guards[handle->guard];
+  handle->asked = true;
+  ++guard.given;
+  handle->held = l0guard_destroy(guard.pointer, handle->kind, handle, nullptr).status == L0GUARD_DEFERRED;
 }
 
 void give(Handle &handle, const Code &code) {
@@ -168,7 +217,7 @@ void release_some(Actor &actor) {
   say("releases handle", static_cast<int>(handle - ledger.handles));
   if (handle->borrowed) return end_borrow(*handle);
   if (l0guard_release(handle->ticket).status == L0GUARD_OK) handle->settled = true;
-  require(!l0guard_get(handle->ticket), "a released handle is still given out");
+  REQUIRE(!l0guard_get(handle->ticket), "a released handle is still given out");
 }
 
 void abandon(Actor &actor) {
@@ -176,7 +225,7 @@ void abandon(Actor &actor) {
   if (!handle || handle->borrowed) return;
   handle->spared = true;
   if (l0guard_abandon(handle->ticket) != L0GUARD_OK) return;
-  require(!handle->tried, "a handle is destroyed that was abandoned, or whose parent is gone");
+  REQUIRE(!handle->tried, "a handle is destroyed that was abandoned, or whose parent is gone");
   handle->forbidden = true;
 }
 
@@ -189,12 +238,15 @@ void add_finaliser(Actor &actor) {
   from_some_module(actor, [&](const Code &code) {
     finaliser.code = code;
     finaliser.asked_at = ++ledger.events;
-    if (l0guard_add_finaliser(guard, finalise, &finaliser, caller(code.module)) == L0GUARD_OK) {
+    finaliser.interpreted = code.module == kProgram && actor.random.one_in(3);
+    if ((finaliser.interpreted
+             ? l0guard_add_interpreted_finaliser(guard, finalise, &finaliser)
+             : l0guard_add_finaliser(guard, finalise, &finaliser, caller(code.module))) == L0GUARD_OK) {
       finaliser.accepted_at = ++ledger.events;
       say("added finaliser", index);
       say("  of module", code.module);
     } else {
-      require(!l0guard_alive(guard), "an open guard refuses a finaliser");
+      REQUIRE(!l0guard_alive(guard), "an open guard refuses a finaliser");
       finaliser.cancelled = true;
     }
   });
@@ -215,10 +267,10 @@ void cancel(Actor &actor) {
   --users[finaliser.code.module];
   finaliser.accepted_at = accepted_at;
   if (status == L0GUARD_OK) {
-    require(!finaliser.began && !finaliser.cancelled, "a cancel succeeds too late");
+    REQUIRE(!finaliser.began && !finaliser.cancelled, "a cancel succeeds too late");
     finaliser.cancelled = true;
   } else if (status == L0GUARD_NOTHING_TO_DO && !me().in_callback() && !ledger.forked && !ledger.interrupted) {
-    require(finaliser.ended || !finaliser.began, "a cancel returns while its finaliser runs");
+    REQUIRE(finaliser.ended || !finaliser.began, "a cancel returns while its finaliser runs");
     finaliser.over = true;
   }
 }
@@ -232,14 +284,14 @@ void run_first(void *user) {
   Lead &lead = *static_cast<Lead *>(user);
   lead.ran = true;
   l0guard_t *guard = ledger.guards[lead.guard].pointer;
-  require(!lead.was_torn_down || !loader_reports_teardown || !l0guard_enter(guard), "a drain misses the teardown");
+  REQUIRE_IF(lead.was_torn_down && loader_reports_teardown, !l0guard_enter(guard), "a drain misses the teardown");
 }
 
 void drain(Actor &actor, l0guard_reason_t reason) {
   Guard *guard = guard_of(actor);
   if (!guard) return;
   const bool by_exit = reason == L0GUARD_REASON_EXIT;
-  const Doing doing(true, by_exit);
+  const Doing doing(true, by_exit, true);
   const bool was_alone = is_alone();
   say(by_exit ? "drains as at exit: guard" : "detaches guard", actor.guard);
   before_waiting(by_exit);
@@ -248,15 +300,21 @@ void drain(Actor &actor, l0guard_reason_t reason) {
   Lead lead = {actor.guard, false, ledger.torn_down};
   const l0guard_status_t status = l0guard_drain(guard->pointer, reason, run_first, &lead);
   if (was_open && was_alone && is_undisturbed(*guard)) {
-    require(lead.ran && state_of(*guard).reason == reason, "a drain is not led by its trigger");
+    REQUIRE(lead.ran && state_of(*guard).reason == reason, "a drain is not led by its trigger");
   }
-  require(status == L0GUARD_OK || me().in_callback() || !lead.ran || state_of(*guard).timed_out,
-          "a timeout is not recorded");
-  require(status == L0GUARD_OK || timed_out(), "a drain reports a timeout that never was");
-  require(!l0guard_alive(guard->pointer), "a guard is open after its drain");
+  REQUIRE_IF(status != L0GUARD_OK && !me().in_callback() && lead.ran, state_of(*guard).timed_out,
+             "a timeout is not recorded");
+  REQUIRE_IF(status != L0GUARD_OK, timed_out(), "a drain reports a timeout that never was");
+  REQUIRE(!l0guard_alive(guard->pointer), "a guard is open after its drain");
   if (status != L0GUARD_OK || me().in_callback()) return;
   judge_drain_is_over(actor.guard);
-  require(!l0guard_enter(guard->pointer), "a drained guard admits a section");
+  for (const Finaliser &each : ledger.finalisers) {
+    const bool is_due =
+        each.guard == actor.guard && each.interpreted && each.accepted_at && !each.cancelled && !each.over;
+    REQUIRE_IF(is_due && was_alone && !ledger.thread_died && !process.detaching, each.began,
+               "an interpreted finaliser is lost");
+  }
+  REQUIRE(!l0guard_enter(guard->pointer), "a drained guard admits a section");
   if (!by_exit && !me().is_inside() && was_alone) judge_what_is_kept(program_holds[kLoader]);
 }
 
@@ -273,7 +331,7 @@ void toggle(Name name) {
     const bool before = std::exchange(me().handling, !me().in_callback());
     unload(name);
     me().handling = before;
-    require(me().in_callback() || !l0guard_in_trigger(), "a trigger outlasts its unload");
+    REQUIRE_IF(!me().in_callback(), !l0guard_in_trigger(), "a trigger outlasts its unload");
   } else if (!me().in_callback()) {
     say("loads module", name);
     load(name);
@@ -311,7 +369,7 @@ void read_counts(Actor &actor) {
   counts.size = sizeof counts;
   l0guard_get_counts(guard_of(actor)->pointer, L0GUARD_KIND_ALL, &counts);
   if (ledger.cut_short) return;
-  require(counts.destroyed >= at_least && counts.destroyed <= guard_of(actor)->destroyed, "a count jumps");
+  REQUIRE(counts.destroyed >= at_least && counts.destroyed <= guard_of(actor)->destroyed, "a count jumps");
   guard_of(actor)->counted = counts.destroyed;
 }
 
@@ -322,11 +380,12 @@ void change_guard(Actor &actor) {
 void exit_here() {
   if (exiting_thread >= 0 && (exiting_thread != self() || !me().finalising)) return;
   say("exits");
+  if (!me().in_callback() && !ledger.interrupted) me().waiting_since = 0;
   for (const Guard &guard : ledger.guards) ledger.guards_at_exit += guard.pointer && exiting_thread < 0;
   exiting_thread = self();
   before_waiting(true);
   if (me().is_inside()) ledger.may_time_out = true;
-  if (me().in_callback() || !kLikeLinux) ledger.cut_short = true;
+  if (me().in_callback()) ledger.cut_short = true;
   trigger_all();
   if (is_alone() && !me().in_callback() && !ledger.interrupted && ledger.guard_count == 1 && ledger.guards[0].pointer) {
     ledger.guards[0].left_to_exit = l0guard_alive(ledger.guards[0].pointer) != 0;
@@ -382,6 +441,19 @@ void stall(Actor &actor) {
   while (clock() < until) pause(true);
 }
 
+void work_and_return();
+
+// As by pthread_exit or a cancellation. glibc itself does not survive that in an unload or an exit.
+void die(Actor &) {
+  if (self() == 0 || !me().is_inside() || self() == exiting_thread || holds_the_linker() || ledger.forked) return;
+  if (me().releasing) ledger.cut_short = ledger.waited_in_release = ledger.may_time_out = true;
+  say("dies");
+  ledger.thread_died = true;
+  for (Finaliser &each : ledger.finalisers) each.ended = each.ended || (each.began && each.thread == self());
+  me() = {};
+  return_from_thread(work_and_return);
+}
+
 struct Action {
   void (*perform)(Actor &);
   int weight;
@@ -408,7 +480,11 @@ constexpr Action kActions[] = {{section, 12, false},
                                {fork_now, 1, false},
                                {tear_down, 1, false},
                                {load_driver, 1, false},
-                               {stall, 2, false}};
+                               {stall, 2, false},
+                               {die, 4, false},
+                               {drop_tracer, 2, false},
+                               {track, 2, true},
+                               {drop_tracked, 2, false}};
 
 // Each program has only some of the actions, so that those meet each other often.
 int weights[std::size(kActions)];
@@ -426,12 +502,19 @@ void work() {
   act(actor, 1 + actor.random.below(4));
 }
 
+void work_and_return() {
+  work();
+  if (ledger.forked) exit_here();
+  return_from_thread();
+}
+
 }  // namespace
 
 void act(Actor &actor, int times) {
   for (; times > 0 && !process.gone && actor.depth < 6; --times) {
     Actor one = {Random(actor.random.next()), actor.guard, actor.depth};
     step();
+    if (!me().in_callback()) me().waiting_since = 0;
     choose(one.random).perform(one);
     actor.guard = one.guard;
   }
@@ -463,17 +546,11 @@ void run_program() {
   begin_main();
 
   const int workers = 1 + random.below(kThreads - 1);
-  for (int i = 0; i < workers; ++i) {
-    start_thread([] {
-      work();
-      if (ledger.forked) exit_here();
-      return_from_thread();
-    });
-  }
+  for (int i = 0; i < workers; ++i) start_thread(work_and_return);
   if (random.one_in(10) && kLikeLinux) interrupt_later(exit_in_a_signal_handler);
   work();
   if (random.one_in(2)) {
-    for (int i = 1; i <= workers; ++i) wait_until([i] { return has_ended(i) || process.gone; });
+    for (int i = 1; i < thread_count(); ++i) wait_until([i] { return has_ended(i) || process.gone; });
   }
   exit_here();
 }

@@ -16,6 +16,7 @@ struct Thread {
   ucontext_t context;
   void (*function)();
   bool exists, waiting, timed, stirred;
+  int signals_blocked;
 };
 
 Thread threads[kThreads + 1];
@@ -55,7 +56,7 @@ void give_way() {
     next = choose(from);
   }
   if (next < 0) {
-    for (const Thread &thread : threads) require(!thread.exists, "deadlock");
+    for (const Thread &thread : threads) REQUIRE(!thread.exists, "deadlock");
     setcontext(&outside);
   }
   if (next == from) return;
@@ -64,9 +65,22 @@ void give_way() {
   swapcontext(&threads[from].context, &threads[next].context);
 }
 
+void add_thread(void (*function)()) {
+  Thread &thread = threads[started];
+  thread.function = function;
+  thread.exists = true;
+  getcontext(&thread.context);
+  thread.context.uc_stack = {stacks + kStack * static_cast<size_t>(started++), 0, kStack};
+  const auto begin = [] {
+    threads[current].function();
+    end_thread();
+  };
+  makecontext(&thread.context, begin, 0);
+}
+
 void run_thread(void (*function)()) {
   current = started;
-  start_thread(function);
+  add_thread(function);
   swapcontext(&outside, &threads[current].context);
 }
 
@@ -102,19 +116,13 @@ void fail(const char *violation) {
 
 int self() { return current; }
 
-void start_thread(void (*function)()) {
-  Thread &thread = threads[started];
-  thread.function = function;
-  thread.exists = true;
-  getcontext(&thread.context);
-  thread.context.uc_stack = {stacks + kStack * static_cast<size_t>(started++), 0, kStack};
-  const auto begin = [] {
-    threads[current].function();
-    end_thread();
-  };
-  makecontext(&thread.context, begin, 0);
+bool start_thread(void (*function)()) {
+  if (started == kThreads) return false;
+  add_thread(function);
+  return true;
 }
 
+int thread_count() { return started; }
 bool has_ended(int thread) { return !threads[thread].exists; }
 
 bool is_alone() {
@@ -136,11 +144,11 @@ void kill_other_threads() {
 
 void step() {
   if (started < 2 && !interruption) return;
-  require(++outcome.steps < kMostSteps, "livelock");
+  REQUIRE(++outcome.steps < kMostSteps, "livelock");
   for (const int at : preempt_at) {
     if (at == outcome.steps) return give_way();
   }
-  if (interruption && outcome.steps >= interrupt_at) {
+  if (interruption && outcome.steps >= interrupt_at && !threads[current].signals_blocked) {
     void (*const handler)() = interruption;
     interruption = nullptr;
     outcome.path += static_cast<uint64_t>(outcome.steps);
@@ -154,6 +162,8 @@ void interrupt_later(void (*handler)()) {
   interruption = handler;
 }
 
+void block_signals(int change) { threads[current].signals_blocked += change; }
+
 void stir() {
   for (int i = 0; i < started; ++i) {
     if (i == current) continue;
@@ -163,7 +173,7 @@ void stir() {
 }
 
 void pause(bool timed) {
-  require(++outcome.steps < kMostSteps, "livelock");
+  REQUIRE(++outcome.steps < kMostSteps, "livelock");
   Thread &thread = threads[current];
   // A change may have come between the caller's last look and now.
   thread.waiting = !thread.stirred;
@@ -175,5 +185,7 @@ void pause(bool timed) {
 }
 
 uint64_t clock() { return time; }
+void note_timeout() { outcome.timed_out = true; }
+bool timed_out() { return outcome.timed_out; }
 
 }  // namespace sim

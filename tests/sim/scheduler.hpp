@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "checks.hpp"
+
 namespace sim {
 
 constexpr int kThreads = 4;
@@ -32,6 +34,7 @@ struct Plan {
 
 struct Outcome {
   const char *violation;  // null if there was none
+  bool timed_out;         // so some rules did not apply
   int steps;
   uint64_t path;  // a hash of every switch between threads
 };
@@ -42,13 +45,10 @@ Outcome run(const Plan &plan, void (*first)(), void (*last)());
 extern bool verbose;
 void say(const char *what, int number = -1);
 
-[[noreturn]] void fail(const char *violation);
-inline void require(bool holds, const char *violation) {
-  if (!holds) fail(violation);
-}
-
 int self();
-void start_thread(void (*function)());
+// False if there are enough already.
+bool start_thread(void (*function)());
+int thread_count();
 bool has_ended(int thread);
 bool is_alone();
 [[noreturn]] void end_thread();
@@ -58,6 +58,8 @@ void kill_other_threads();
 void step();
 // Has `handler` called at some later step, on whichever thread takes it, as a POSIX signal's would be.
 void interrupt_later(void (*handler)());
+// Signals wait while more of these calls have said 1 than -1.
+void block_signals(int change);
 
 // Something that another thread may be waiting for has changed.
 void stir();
@@ -69,5 +71,8 @@ void wait_until(Condition condition) {
 }
 
 uint64_t clock();
+// Whether one of the library's waits has lasted as long as its bound.
+void note_timeout();
+bool timed_out();
 
 }  // namespace sim

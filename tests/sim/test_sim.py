@@ -25,6 +25,24 @@ FAULTS = {
         "  if (!guard.state.is_open() || (tie && tie->armed.load() && !renew))",
         "runs after its module has gone",
     ),
+    "a signal may come while the exit list is locked": (
+        "guard/triggers.cpp",
+        "shielded(add_both)",
+        "add_both()",
+        "a lock of the C library's that it has itself",
+    ),
+    "a keeper's end goes unnoticed": (
+        "guard/triggers.cpp",
+        "guard.state.lose_keeper(key);",
+        "",
+        "only a timeout ends a wait",
+    ),
+    "a busy tracer is destroyed at exit": (
+        "guard/api/drop_in.cpp",
+        "would_hold_up_exit(*guard, kind, handle)",
+        "false",
+        "exit waits for a traced call",
+    ),
 }
 
 
@@ -44,7 +62,13 @@ def built(system, source):
 def test_no_schedule_breaks_a_rule(source, system):
     done = built(system, source).run("explore", 0, SEEDS)
     assert done.returncode == 0, done.stdout
-    assert int(done.stdout.split()[0]) > SEEDS * 0.8  # distinct schedules
+    distinct, timed_out = (int(line.split()[0]) for line in done.stdout.splitlines()[:2])
+    assert (distinct > SEEDS * 0.8, timed_out < SEEDS * 0.08) == (True, True)
+
+
+def test_a_rule_that_was_never_checked_fails_the_run(source):
+    done = built("linux", source).run("explore", 0, 1)
+    assert (done.returncode, "times, first with" in done.stdout, "NEVER CHECKED" in done.stdout) == (1, False, True)
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -67,6 +91,8 @@ def test_it_finds(source, fault):
     assert right in original
     try:
         (source / name).write_text(original.replace(right, wrong))
-        assert violation in built("linux", source).run("explore", 0, 3 * SEEDS).stdout
+        simulation = built("linux", source)
+        found = (simulation.run("explore", first, 5000).stdout for first in range(0, 3 * SEEDS, 5000))
+        assert any(violation in each.partition("distinct schedules")[0] for each in found)
     finally:
         (source / name).write_text(original)

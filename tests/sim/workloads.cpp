@@ -15,17 +15,17 @@ void *numbered(int number) { return reinterpret_cast<void *>(static_cast<uintptr
 
 l0guard_t *attach() {
   l0guard_t *guard = nullptr;
-  require(l0guard_attach(nullptr, &guard) == L0GUARD_OK, "attach fails");
+  if (l0guard_attach(nullptr, &guard) != L0GUARD_OK) fail("attach fails");
   return guard;
 }
 
 l0guard_t *add(l0guard_t *guard, int number, Name module = kProgram) {
-  require(l0guard_add_finaliser(guard, nothing, numbered(number), caller(module)) == L0GUARD_OK, "on_drain fails");
+  if (l0guard_add_finaliser(guard, nothing, numbered(number), caller(module)) != L0GUARD_OK) fail("on_drain fails");
   return guard;
 }
 
 void cancel(l0guard_t *guard, int number) {
-  require(l0guard_cancel_finaliser(guard, nothing, numbered(number)) == L0GUARD_OK, "cancel fails");
+  if (l0guard_cancel_finaliser(guard, nothing, numbered(number)) != L0GUARD_OK) fail("cancel fails");
 }
 
 template <class Round>

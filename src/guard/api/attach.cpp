@@ -83,8 +83,8 @@ l0guard_status_t l0guard_attach(const l0guard_options_t *given, l0guard_t **atta
     hold = guard->state.is_open() && guard->policy == L0GUARD_POLICY_HOLD;
     guard->holding.store(hold);
   } else {
-    std::free(guard->loader.load());
-    std::free(guard);
+    deallocate(guard->loader.load());
+    deallocate(guard);
   }
   // This comes last: if the application has let go meanwhile, it unloads the loader and closes the guard.
   if (module && !hold) platform::drop_module(module);

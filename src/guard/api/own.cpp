@@ -1,4 +1,4 @@
-// Giving handles to a guard, and ending a borrow.
+// Giving handles to a guard, telling it of others, and ending a borrow.
 #include "guard/destroy.hpp"
 #include "guard/owned.hpp"
 #include "guard/triggers.hpp"
@@ -61,6 +61,31 @@ l0guard_status_t insert(Guard &guard, Owned wanted, const l0guard_owned_t &paren
   return L0GUARD_OK;
 }
 
+// There is room for two.
+l0guard_status_t add_tracked(Table<Owned> &table, Owned node, const void *parent) {
+  const uint32_t known = table.find(node.handle);
+  if (known != kRoot && !(table[known].tracked && table[known].borrowed)) return L0GUARD_ALREADY_OWNED;
+  node.parent = table.find(parent);
+  for (uint32_t above = node.parent; known != kRoot && above != kRoot; above = table[above].parent) {
+    if (above == known) return L0GUARD_INVALID_ARGUMENT;
+  }
+  if (node.parent == kRoot) {
+    // It may be someone else's. As it is released, it stays in the table only for as long as it has children.
+    Owned stranger = {};
+    stranger.handle = const_cast<void *>(parent);
+    stranger.borrowed = stranger.tracked = true;
+    node.parent = table.add(stranger);
+    table[node.parent].use = Use::kReleased;
+  }
+  if (known == kRoot) return table.add(node), L0GUARD_OK;
+  // It was such a stranger; or it went without a drop-in, and the driver has used its address again.
+  table.move(known, node.parent);
+  table[known].use = Use::kHeld;
+  table[known].kind = node.kind;
+  table[known].context = node.context;
+  return L0GUARD_OK;
+}
+
 l0guard_status_t describe(const Guard *guard, l0guard_kind_t kind, const void *handle, Owned &node) {
   if (!guard) return L0GUARD_INVALID_ARGUMENT;
   if (!is_kind(kind)) return L0GUARD_UNKNOWN_KIND;
@@ -72,19 +97,10 @@ l0guard_status_t describe(const Guard *guard, l0guard_kind_t kind, const void *h
 }
 
 l0guard_status_t apply(const l0guard_own_options_t &options, Owned &node) {
-  node.context = options.arguments.context;
-  node.value = options.arguments.value;
   node.release = options.release;
   node.user = options.user;
-  if (node.release) return L0GUARD_OK;
-  if (node.kind == L0GUARD_KIND_CUSTOM) return L0GUARD_INVALID_ARGUMENT;
-  if (kKinds[node.kind].shape == Shape::kDESCRIPTOR) {
-    // It is used long after this call, so it is copied; a chain of unknown structs cannot be.
-    const auto *descriptor = static_cast<const FreeDescriptor *>(options.arguments.descriptor);
-    if (!descriptor || descriptor->next) return L0GUARD_INVALID_ARGUMENT;
-    node.value = descriptor->policy;
-  }
-  return L0GUARD_OK;
+  const bool can_be_ended = node.release || node.kind != L0GUARD_KIND_CUSTOM;
+  return can_be_ended && copy_arguments(node.kind, options.arguments, node) ? L0GUARD_OK : L0GUARD_INVALID_ARGUMENT;
 }
 
 }  // namespace
@@ -129,6 +145,28 @@ l0guard_status_t l0guard_borrow(l0guard_t *guard, l0guard_kind_t kind, const voi
   const l0guard_status_t status = insert(*guard, node, {}, borrowed);
   if (status == L0GUARD_CLOSED) *borrowed = {};
   return status;
+}
+
+l0guard_status_t l0guard_track(l0guard_t *guard, l0guard_kind_t kind, const void *handle, const void *parent) {
+  if (!guard) return L0GUARD_OK;
+  Owned node = {};
+  node.borrowed = node.tracked = true;
+  if (const l0guard_status_t problem = describe(guard, kind, handle, node)) return problem;
+  if (!parent) return L0GUARD_NULL_HANDLE;
+  if (parent == handle || kKinds[kind].shape > Shape::kCONTEXT) return L0GUARD_INVALID_ARGUMENT;
+  if (kKinds[kind].needs_context()) node.context = const_cast<void *>(parent);
+
+  const GuardPass pass(*guard);
+  if (!pass) return pass.status();
+  if (!guard->loader.load(kRelaxed)->function_of(kind)) return L0GUARD_UNSUPPORTED;
+  // The quick path does not look at the table.
+  if (!guard->tracks.load()) {
+    guard->state.forbid_quick_entry();
+    guard->tracks.store(true);
+  }
+  Lock lock(*guard);
+  const l0guard_status_t status = lock.make_room(guard->handles, 2);
+  return status ? status : add_tracked(guard->handles, node, parent);
 }
 
 l0guard_outcome_t l0guard_destroy_under(l0guard_owned_t borrowed) {

@@ -16,7 +16,7 @@ extern "C" {
 #endif
 
 /* Grows when functions or fields are added. Nothing is removed or changed. */
-#define L0GUARD_ABI_VERSION 2
+#define L0GUARD_ABI_VERSION 3
 /* That of the library, which may be newer than this header. */
 L0GUARD_API uint32_t l0guard_abi_version(void);
 
@@ -135,6 +135,15 @@ L0GUARD_API l0guard_status_t l0guard_attach(const l0guard_options_t *options, l0
 /* Drains the guard. OK or TIMEOUT. */
 L0GUARD_API l0guard_status_t l0guard_detach(l0guard_t *guard);
 
+/* Attaches a guard, sets a tracer's state up anew, and returns that guard, or NULL after a failure. */
+typedef l0guard_t *(*l0guard_start_t)(void *user);
+
+/* The guard that stands for this one in this process. That is the guard itself, unless a fork has closed it: then it
+ * is what `start` returned, which the first call in each child runs. Other threads wait for that, at most for the
+ * timeout. The closed guard is returned within `start`, and if there is no new one: `start` is NULL or has failed, or
+ * exit has begun. */
+L0GUARD_API l0guard_t *l0guard_follow_fork(l0guard_t *guard, l0guard_start_t start, void *user);
+
 /* Registers the exit handler again, so that it runs before driver state built since the last time. */
 L0GUARD_API l0guard_status_t l0guard_rearm(l0guard_t *guard);
 
@@ -208,10 +217,16 @@ typedef struct l0guard_outcome {
   uint32_t result; /* the ze_result_t that a drop-in returns */
 } l0guard_outcome_t;
 
-/* The call beneath the drop-ins: OK, SKIPPED, FAILED, or bad input. `arguments` may be NULL for the
+/* The call beneath the drop-ins: OK, SKIPPED, FAILED, DEFERRED, or bad input. `arguments` may be NULL for the
  * shapes HANDLE and NONE. For the shape IPC, `handle` points to the 64 bytes; for NONE it is ignored. */
 L0GUARD_API l0guard_outcome_t l0guard_destroy(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
                                               const l0guard_arguments_t *arguments);
+
+/* The call beneath the drop-ins that create: notes that `handle` was made in `parent`. A drop-in then holds the
+ * parent's destroy back until the handle has been through a drop-in too, or until the drain, which destroys both. The
+ * kind's shape is HANDLE or CONTEXT. CLOSED on a closed guard, and OK on a NULL one. */
+L0GUARD_API l0guard_status_t l0guard_track(l0guard_t *guard, l0guard_kind_t kind, const void *handle,
+                                           const void *parent);
 
 /* The caller's module. The inline functions below fill this in, so that the library hears of the
  * module's end before its code and its older static objects go. Bindings may pass NULL. */
@@ -247,6 +262,11 @@ static inline l0guard_status_t l0guard_on_drain(l0guard_t *guard, l0guard_finali
 /* OK if it will never run. NOTHING_TO_DO if it has run or is unknown; a drain on another thread is
  * waited for first, unless that is waiting for the caller's section. TIMEOUT if it may still be running. */
 L0GUARD_API l0guard_status_t l0guard_cancel_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser, void *user);
+
+/* For language runtimes: adds a finaliser that takes an interpreter's lock. Only l0guard_drain calls
+ * it: in its turn, or afterwards if something else has closed the guard. */
+L0GUARD_API l0guard_status_t l0guard_add_interpreted_finaliser(l0guard_t *guard, l0guard_finaliser_t finaliser,
+                                                               void *user);
 
 /* For language runtimes: a drain with the reason EXIT or DETACH. If this call is the one that drains,
  * `finaliser` (or NULL) runs before the registered ones. */

@@ -1,12 +1,18 @@
-// C++17 types over the C ABI. Nothing here throws, save what a std::function may when it is made.
+// C++17 types over the C ABI. Nothing here throws, save in making a std::function or a thread's value.
 #ifndef L0GUARD_HPP
 #define L0GUARD_HPP
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <string_view>
 #include <utility>
 
 #include "l0guard.h"
+
+#ifdef __GLIBCXX__
+#include <cxxabi.h>
+#endif
 
 // Level Zero's handle types are declared here, outside the namespace, so that its headers are not needed.
 template <l0guard_kind_t kKind>
@@ -155,10 +161,14 @@ class [[nodiscard]] Finaliser : Scoped {
   L0GUARD_LOCAL bool cancel() noexcept { return l0guard_cancel_finaliser(guard_, run, this) == L0GUARD_OK; }
 
  private:
-  L0GUARD_LOCAL static void run(void *self) noexcept {
+  L0GUARD_LOCAL static void run(void *self) {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
       static_cast<Finaliser *>(self)->function_();
+#ifdef __GLIBCXX__
+    } catch (const abi::__forced_unwind &) {
+      throw;  // the thread is ending, and glibc aborts if that is stopped
+#endif
     } catch (...) {
       l0guard_log(L0GUARD_LOG_ERROR, "a finaliser threw an exception");
     }
@@ -170,6 +180,51 @@ class [[nodiscard]] Finaliser : Scoped {
   l0guard_t *guard_;
   std::function<void()> function_;
   l0guard_status_t status_;
+};
+
+// A value for each thread. Unlike a thread_local, it is still there for a finaliser: exit destroys its own thread's
+// thread-locals before anything else. A new thread may inherit the value of one that has ended, as it was left.
+template <class T>
+class PerThread : Scoped {
+ public:
+  PerThread() = default;
+  ~PerThread() {
+    for (auto &list : lists_) {
+      for (Node *node = list.load(); node;) delete std::exchange(node, node->next);
+    }
+  }
+
+  // This thread's, which its first call makes. Use it in a section.
+  T &mine() {
+    static thread_local char place;
+    const auto key = reinterpret_cast<uintptr_t>(&place);
+    std::atomic<Node *> &list = lists_[key % kLists];
+    Node *node = list.load(std::memory_order_acquire);
+    while (node && node->key != key) node = node->next;
+    if (node) return node->value;
+    node = new Node{key, list.load()};
+    while (!list.compare_exchange_weak(node->next, node)) {
+    }
+    return node->value;
+  }
+
+  // Visits every thread's. It is for a finaliser, in a section: no other thread is then inside the guard.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (auto &list : lists_) {
+      for (Node *node = list.load(); node; node = node->next) visit(node->value);
+    }
+  }
+
+ private:
+  struct Node {
+    uintptr_t key;
+    Node *next;
+    T value{};
+  };
+  static constexpr size_t kLists = 61;
+
+  std::atomic<Node *> lists_[kLists] = {};
 };
 
 // What Owned and Borrowed share, and so what a parent is. Move-only; it releases when it is destroyed.

@@ -1,6 +1,5 @@
 // Everything that l0guard does to glibc's list of exit handlers.
 #include "internal.hpp"
-#include "platform/files.hpp"
 #include "platform/listeners.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's side of the C++ ABI
@@ -70,8 +69,6 @@ bool at_module_exit(int (*module_at_exit)(void (*)()), void (*handler)()) {
 }
 
 void forget_exit_handlers(const void *name) {
-  // A signal handler that called exit meanwhile would find every handler of ours doing nothing.
-  const Shield shield;
   if (uintptr_t nobody = 0; !forgetting.compare_exchange_strong(nobody, thread_key())) return;
   __cxa_finalize(const_cast<void *>(name));
   forgetting.store(0);
