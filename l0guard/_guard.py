@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -92,9 +93,7 @@ class Guard:
 
     def __init__(self, native: _native.Guard) -> None:
         self._native = native
-        self._process = os.getpid()
-        self._finalisers = Finalisers()
-        self._finalising = False
+        self._finalisers = Finalisers(native)
         if _exit.has_passed:
             self._at_exit()
         else:
@@ -200,14 +199,16 @@ class Guard:
         if not callable(finaliser):
             raise TypeError(f"a finaliser must be callable, not {type(finaliser).__name__}")
         with self.section() as alive:
-            if alive:
-                self._finalisers.add(finaliser)
+            if added := alive and self._finalisers.add(finaliser):
                 self.rearm()
-        return alive
+        return added
 
     def cancel_finaliser(self, finaliser: Callable[[], object]) -> bool:
-        """True if it was waiting, and so will not run."""
-        return self._finalisers.remove(finaliser)
+        """Takes back the newest that is equal to it. True if one was waiting, and so will not run.
+
+        If none was, it first waits for a drain on another thread, for at most twice the timeout.
+        """
+        return self._finalisers.cancel(finaliser)
 
     def rearm(self) -> None:
         """Makes the guard's exit handlers newer than all that are registered so far."""
@@ -227,24 +228,16 @@ class Guard:
         self._drain(at_exit=True)
 
     def _drain(self, *, at_exit: bool) -> bool:
-        errors: list[BaseException] = []
-
-        def run_finalisers() -> None:
-            self._finalising = True
-            while os.getpid() == self._process and (finaliser := self._finalisers.take_newest()) is not None:
-                try:
-                    finaliser()
-                except BaseException as error:
-                    error.__context__ = error.__context__ or (errors[-1] if errors else None)
-                    errors.append(error)
-            self._finalising = False
-
-        in_time = self._native.drain(at_exit, run_finalisers)
-        if self._finalising:
-            return in_time  # in a finaliser, or beside one that is stuck
-        # An unload drains without the GIL, and leaves these for now.
-        run_finalisers()
-        _exit.guards.pop(self._at_exit, None)
+        thread, draining = _thread.get_ident(), self._finalisers.errors
+        if thread in draining:
+            return self._native.drain(at_exit)  # in a finaliser
+        errors = draining[thread] = []
+        try:
+            in_time = self._native.drain(at_exit)
+        finally:
+            del draining[thread]
+        if in_time or not self._finalisers:
+            _exit.guards.pop(self._at_exit, None)
         _native.deliver_log()
         if errors:
             raise errors[-1]

@@ -14,15 +14,36 @@ Guard attach(const std::optional<nb::bytes> &loader, bool hold, uint32_t timeout
   return {guard};
 }
 
+// The guard has a reference to a callable for each time that it is waiting to run.
+void finalise(void *user) {
+  if (!Py_IsInitialized()) return;
+  with_gil([callable = static_cast<PyObject *>(user)] {
+    discard(PyObject_CallNoArgs(callable), callable);
+    Py_DECREF(callable);
+  });
+}
+
+// False if it is too late.
+bool add_finaliser(const Guard &self, nb::handle callable) {
+  const l0guard_status_t status = l0guard_add_interpreted_finaliser(self.guard, finalise, callable.ptr());
+  if (status == L0GUARD_CLOSED) return false;
+  check(status, "on_drain");
+  callable.inc_ref();  // the GIL is held, so it has not run yet
+  return true;
+}
+
+bool cancel_finaliser(const Guard &self, nb::handle callable) {
+  const l0guard_status_t status =
+      without_gil([&] { return l0guard_cancel_finaliser(self.guard, finalise, callable.ptr()); });
+  if (status == L0GUARD_OK) callable.dec_ref();
+  return status == L0GUARD_OK;
+}
+
 // False on a timeout.
-bool drain(const Guard &self, bool at_exit, nb::handle finaliser) {
-  const l0guard_finaliser_t call = [](void *user) {
-    auto *callable = static_cast<PyObject *>(user);
-    with_gil([callable] { discard(PyObject_CallNoArgs(callable), callable); });
-  };
+bool drain(const Guard &self, bool at_exit) {
   const InContextRun in_run;
   const l0guard_reason_t reason = at_exit ? L0GUARD_REASON_EXIT : L0GUARD_REASON_DETACH;
-  return without_gil([&] { return l0guard_drain(self.guard, reason, call, finaliser.ptr()); }) == L0GUARD_OK;
+  return without_gil([&] { return l0guard_drain(self.guard, reason, nullptr, nullptr); }) == L0GUARD_OK;
 }
 
 nb::handle destroy(const Guard &self, l0guard_kind_t kind, uintptr_t handle, uintptr_t context, size_t value) {
@@ -74,6 +95,8 @@ void bind_guard(nb::module_ &module) {
       .def("state", state)
       .def("counts", counts)
       .def("destroy", destroy)
+      .def("add_finaliser", add_finaliser)
+      .def("cancel_finaliser", cancel_finaliser)
       .def("drain", drain)
       .def("rearm", [](const Guard &self) {
         const l0guard_status_t status = without_gil([&] { return l0guard_rearm(self.guard); });

@@ -371,7 +371,7 @@ def test_any_finaliser_can_be_cancelled(guard):
         False,
     ]
     guard.detach()
-    assert (order, guard.cancel_finaliser(twice)) == (["unhashable", "twice", "kept"], False)
+    assert (order, guard.cancel_finaliser(twice)) == (["unhashable", "kept", "twice"], False)
 
 
 def test_a_detached_guard_can_be_collected(l0guard_mock):
