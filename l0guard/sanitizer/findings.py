@@ -39,8 +39,9 @@ _ADVICE = {
     "inherited": "Leave the parent's handles alone in the child: end it with _exit, or start it afresh (in Python, "
     f'multiprocessing\'s "spawn"), {_GUARD}. `l0guard protect` does not help here.',
     "already-destroyed": "Give the handle one owner, which forgets it when it is destroyed, as l0guard_own does.",
-    "parent-destroyed": "Finish with it, and destroy it, before its pool or context. l0guard_own keeps that order.",
-    "has-children": "Destroy its children first. l0guard_own keeps that order.",
+    "parent-destroyed": "If the application destroyed the parent, finish with this in the prologue of that destroy. "
+    "If the tracer did, create this through a drop-in, and the parent's drop-in waits for it.",
+    "has-children": "Destroy its children first, or create them through drop-ins, and its own drop-in waits for them.",
     "in-use": "Wait for the commands that use it first.",
     "still-enabled": "Disable the tracer first.",
     "wrong-kind": "Pass the kind of handle that the function takes.",

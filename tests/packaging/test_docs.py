@@ -16,9 +16,9 @@ def blocks(page, language):
 
 @linux_only
 def test_the_adoption_page(headers, tmp_path):
-    page = (ROOT / "docs" / "adopting.md").read_text()
+    page = (ROOT / "docs" / "adopting.md").read_text().partition("## Four habits")[0]
     steps = re.findall(r"^(?:`([\w.]+)`:\n\n)?```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    assert len(steps) == 8
+    assert len(steps) == 6
     for name, text in steps:
         if name:
             (tmp_path / name).write_text(text)
@@ -62,7 +62,8 @@ def test_the_manual_has_every_scene():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = "".join(page.read_text("utf-8").split("```")[::2])
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         if "://" in path:
             continue
         target = page.parent / path if path else page

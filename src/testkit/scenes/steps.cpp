@@ -16,7 +16,7 @@ using os::Binding;
 using os::environment;
 
 constexpr size_t kMaxThreads = 8;
-constexpr uint32_t kBlockedUs = 500000;
+constexpr uint32_t kBlockedUs = 3600000000;
 
 void *loader;
 void *tracer;

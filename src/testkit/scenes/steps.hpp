@@ -29,7 +29,7 @@ void stop_at_unload();
 
 // Returns when a thread is inside a destroy, or all have finished.
 void stop_on_threads();
-// Returns when a thread of the application's is inside a call that outlasts an ordinary exit. That takes the mock
+// Returns when a thread of the application's is inside a call that outlasts any time limit. That takes the mock
 // driver.
 void block_on_thread();
 // The thread has a reference of its own to the loader, which it drops when it is done.
