@@ -69,15 +69,7 @@ struct Step {
 void play(const char *steps);
 void handler(void *steps) { play(static_cast<const char *>(steps)); }
 
-// What runs inside has been called by libc, and not by the modules that are on the stack.
-struct Handover {
-  Handover() { world.base = world.depth; }
-  ~Handover() { world.base = before; }
-  int before = world.base;
-};
-
 void *open_library(const char *name, int flags) {
-  const Handover handover;
   ++world.in_linker;
   void *handle = dlopen(name, flags);
   --world.in_linker;
@@ -89,7 +81,6 @@ void close_library(void *&handle) {
   void *taken = handle;
   if (!taken) return;
   handle = nullptr;
-  const Handover handover;
   ++world.in_linker, ++world.closing;
   dlclose(taken);
   --world.in_linker, --world.closing;
@@ -245,11 +236,7 @@ void branch(Step step) {
   if (world.in_linker) return;
   pthread_t thread;
   if (step.is("thread")) {
-    const auto body = [](void *steps) -> void * {
-      world.base = world.depth;
-      return handler(steps), nullptr;
-    };
-    const Handover handover;
+    const auto body = [](void *steps) -> void * { return handler(steps), nullptr; };
     pthread_create(&thread, nullptr, body, step.body());
     ++world.lingering;
     pthread_join(thread, nullptr);
@@ -325,7 +312,6 @@ void play(const char *steps) {
 void play_section(const char *when) {
   char name[16];
   snprintf(name, sizeof name, "%s:%c", when, NAME);
-  const Handover handover;
   note(name, NAME);
   play(section(name));
 }

@@ -24,7 +24,7 @@ class Fault(NamedTuple):
     """One of BAD_CALLS or DEATHS. "unmapped" is a call into a loader that is gone, and "dangling" a handler in a
     library that is."""
     modules: str
-    """Who may be blamed. For a death, each module between libc's call of the handler and the code that died."""
+    """Who may be blamed. For a death, each module from the handler that libc called to the code that died."""
     in_child: bool
     at_exit: bool
 
@@ -62,6 +62,17 @@ class Run:
         """The status with which the first process began to exit, or None if it never did."""
         asked = [event for generation, _, _, event in self._events() if generation == "0" and event.startswith("asks:")]
         return int(asked[0][5:]) if asked else None
+
+    @property
+    def children_asked(self):
+        """For each child, the status with which it began to exit, or None."""
+        found, asked = [], None
+        for generation, _, _, event in self._events():
+            if generation != "0" and event.startswith("asks:"):
+                asked = int(event[5:])
+            elif event.startswith("child:"):
+                found, asked = [*found, asked], None
+        return found
 
     @property
     def children(self):

@@ -24,7 +24,7 @@ struct World {
   int loaders;    // instances so far
 
   // The modules that are on the stack, outermost first: 'h' is the host. Those before `base` are there only because
-  // they began an exit or an unload.
+  // they began the exit.
   char chain[kMaxChain];
   int depth, base;
 

@@ -49,20 +49,7 @@ bool links(const Module &module, const Module &library) {
   return false;
 }
 
-bool looks_functions_up(const Module &module) {
-  static constexpr Elf64_Sxword kTables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-  const auto *symbols = module.table<Elf64_Sym>(DT_SYMTAB);
-  for (const auto &[table, size] : kTables) {
-    // Those that name no symbol come first, and may be millions.
-    const size_t skipped = table == DT_RELA ? module.value(DT_RELACOUNT) : 0;
-    const size_t count = module.value(size) / sizeof(Elf64_Rela) - skipped;
-    for (const Elf64_Rela &slot : Range<Elf64_Rela>{module.table<Elf64_Rela>(table) + skipped, count}) {
-      const char *name = module.name_of(symbols[ELF64_R_SYM(slot.r_info)]);
-      if (std::strcmp(name, "dlsym") == 0 || std::strcmp(name, "dlvsym") == 0) return true;
-    }
-  }
-  return false;
-}
+bool looks_functions_up(const Module &module) { return slot_of(module, "dlsym") || slot_of(module, "dlvsym"); }
 
 const link_map *first_of(const link_map *map) {
   while (map->l_prev) map = map->l_prev;
@@ -121,6 +108,21 @@ const Runtime *looks_like(const Module &module) {
 const Runtime *runtime_of(const link_map *map) {
   const Runtime *look = looks_like(Module::of(map));
   return look && !is_tracer(map, *look) ? look : nullptr;
+}
+
+void *const *slot_of(const Module &module, const char *function) {
+  static constexpr Elf64_Sxword kTables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+  const auto *symbols = module.table<Elf64_Sym>(DT_SYMTAB);
+  for (const auto &[table, size] : kTables) {
+    // Those that name no symbol come first, and may be millions.
+    const size_t skipped = table == DT_RELA ? module.value(DT_RELACOUNT) : 0;
+    const size_t count = module.value(size) / sizeof(Elf64_Rela) - skipped;
+    for (const Elf64_Rela &slot : Range<Elf64_Rela>{module.table<Elf64_Rela>(table) + skipped, count}) {
+      if (std::strcmp(module.name_of(symbols[ELF64_R_SYM(slot.r_info)]), function) == 0)
+        return reinterpret_cast<void *const *>(module.base + slot.r_offset);
+    }
+  }
+  return nullptr;
 }
 
 const char *file_name(const char *path) {

@@ -27,6 +27,8 @@ const Runtime *runtime_of(const link_map *map);
 const char *soname_of(const Module &module);
 const char *file_name(const char *path);
 bool is_libc(const Module &module);
+// Where it has the address of a function that it imports, or null.
+void *const *slot_of(const Module &module, const char *function);
 
 // False in a child that was forked while the module was being unloaded: it stays in the list, with no memory.
 bool is_mapped(const link_map *map);

@@ -1,196 +1,229 @@
-// The library of `l0guard protect`. Preloaded, it keeps Level Zero's loader, layers and drivers alive until the process
-// is gone. A module can die in three ways, and each has its answer here:
+// The library of `l0guard protect`. It is preloaded, and this file has the functions of glibc's that it stands in for.
 //
-//   its exit handlers, and with them its static destructors    __cxa_atexit does not register them
-//   dlclose                                                    the module is pinned first
-//   its finalisers, which the dynamic linker runs at exit      they are struck from its dynamic section first
+//   keep      keeps modules alive               names     the ones that the user named
+//   rescue    ends an exit that goes wrong      python    knows when a Python program's exit begins
 //
-// Other libraries' constructors may call in here before this one's would run, so it has none.
+// Other libraries' constructors may call in here before this one's has run.
 #include <l0guard/portability.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <atomic>
-#include <cstdio>
-#include <cstring>
+#include <cstdlib>
+#include <initializer_list>
 
-#include "tools/linker/module.hpp"
+#include "tools/protect/keep.hpp"
+#include "tools/protect/names.hpp"
+#include "tools/protect/next.hpp"
+#include "tools/protect/python.hpp"
+#include "tools/protect/rescue.hpp"
+#include "tools/protect/settings.hpp"
 
-using namespace l0guard::tools;
-
+namespace l0guard::protect {
 namespace {
 
 using Function = void (*)();
+using Destructor = void (*)(void *);
+using Main = int (*)(int, char **, char **);
+using SetHandler = sighandler_t(int, sighandler_t);
 
-constexpr size_t kMaxParts = 64;
+// Markers are never taken off libc's list, which each unload searches.
+constexpr int kMaxMarkers = 1 << 16, kMarkersPerUnload = 64;
 
-// Pinned modules never go, so an address is enough to know one.
-std::atomic<Elf64_Dyn *> pinned[kMaxParts];
+Next<int(void (*)(int, void *), void *)> next_on_exit("on_exit");
+Next<void(void *)> next_finalize("__cxa_finalize");
+Next<void(int)> next_exit("exit"), next_quick_exit("quick_exit", "GLIBC_2.24"), next_exit_now("_exit");
+Next<int(int, const struct sigaction *, struct sigaction *)> next_sigaction("sigaction");
+Next<SetHandler> next_signal("signal"), next_strict_signal("__sysv_signal");
+
+Main programs_main;
 Function finalise_all;
+std::atomic<pid_t> exiting_process;
+std::atomic<int> markers;
 
-void warn(const Module &module, const char *why) {
-  std::fprintf(stderr, "l0guard protect: %s is not protected: %s\n", module.name, why);
+bool has_options() {
+  const Settings &given = settings();
+  return given.rescue_seconds > 0 || given.name_count || given.verbosity == Verbosity::kVerbose;
 }
 
-// The definition that a program would have had without this library, or null.
+void report() {
+  static std::atomic<pid_t> reported;
+  if (!has_options() || reported.exchange(getpid()) == getpid()) return;
+  if (settings().verbosity == Verbosity::kVerbose) list_kept();
+  settle_names();
+}
+
+// The report cannot wait, since exit handlers may close stderr, or crash.
+void begin_exit(int status) {
+  if (!has_options()) return;
+  exiting_process.store(getpid());
+  if (settings().rescue_seconds > 0) begin_rescue(status);
+  report();
+}
+
+// libc calls its own `exit` unseen: in `error` and `err`, and when the last thread ends. Then the status is first told
+// to the newest exit handler, so that must be one of ours.
+int mark_exit(int result) {
+  if (settings().rescue_seconds > 0 && markers.load() < kMaxMarkers) {
+    ++markers;
+    next_on_exit([](int status, void *) { begin_exit(status); }, nullptr);
+  }
+  return result;
+}
+
+// For __cxa_atexit the argument comes first, and for on_exit the status.
+void run_unless_dropped(void *wrapped, void *status) {
+  if (Handler handler = {}; !is_dropped(static_cast<Handler *>(wrapped), handler))
+    handler.function(handler.argument, status);
+}
+
+void run_unless_dropped_on_exit(void *status, void *wrapped) {
+  if (Handler handler = {}; !is_dropped(static_cast<Handler *>(wrapped), handler))
+    handler.function(status, handler.argument);
+}
+
+// A thread that ends while the program goes on must still clean up. The first thread's destructors run only in exit.
+void run_unless_exiting(void *wrapped) {
+  const Handler handler = *static_cast<Handler *>(wrapped);
+  std::free(wrapped);
+  if (exiting_process.load() != getpid() && syscall(SYS_gettid) != getpid())
+    handler.function(handler.argument, nullptr);
+}
+
+template <class To, class From>
+To cast(From *function) {
+  return reinterpret_cast<To>(reinterpret_cast<Function>(function));
+}
+
 template <class Signature>
-class Next {
- public:
-  constexpr explicit Next(const char *name) : name_(name) {}
-
-  operator Signature *() {
-    if (!known_.load()) {
-      address_.store(dlsym(RTLD_NEXT, name_));
-      if (!address_.load()) dlerror();  // the program must not find this error
-      known_.store(true);
-    }
-    return reinterpret_cast<Signature *>(address_.load());
-  }
-
- private:
-  const char *name_;
-  std::atomic<void *> address_{};
-  std::atomic<bool> known_{};
-};
-
-Module module_of(const dl_phdr_info &info) {
-  Module module = {info.dlpi_addr, nullptr, info.dlpi_name};
-  for (const Elf64_Phdr &segment : Range<const Elf64_Phdr>{info.dlpi_phdr, info.dlpi_phnum}) {
-    if (segment.p_type == PT_DYNAMIC) module.dynamic = reinterpret_cast<Elf64_Dyn *>(module.base + segment.p_vaddr);
-  }
-  return module;
+Handler *wrap(Signature *function, void *argument, const void *owner) {
+  return protect::wrap({cast<decltype(Handler::function)>(function), argument, owner ? owner : cast<void *>(function)});
 }
 
-// The list of modules holds still during a visit, which must not call the dynamic linker.
-template <class Visit>
-void each_module(Visit visit) {
-  const auto call = [](dl_phdr_info *info, size_t, void *visitor) {
-    (*static_cast<Visit *>(visitor))(*info);
-    return 0;
-  };
-  dl_iterate_phdr(call, &visit);
+sighandler_t set_handler(Next<SetHandler> &next, int number, sighandler_t handler, unsigned flags) {
+  struct sigaction action = {}, old = {};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(flags);
+  return swap_action(number, &action, &old) ? old.sa_handler : next(number, handler);
 }
 
-// glibc's dl_find_object.
-struct FoundObject {
-  uint64_t flags, begin, end;
-  link_map *map;
-  uint64_t reserved[16];
-};
-
-Module module_at(void *address) {
-  Module found = {0, nullptr, ""};
-  // It is in glibc from 2.35. Unlike dl_iterate_phdr it takes no lock, which a forked child could find taken for good.
-  static Next<int(void *, FoundObject *)> find_object("_dl_find_object");
-  if (FoundObject object = {}; find_object) return find_object(address, &object) == 0 ? Module::of(object.map) : found;
-  each_module([&](const dl_phdr_info &info) {
-    for (const Elf64_Phdr &segment : Range<const Elf64_Phdr>{info.dlpi_phdr, info.dlpi_phnum}) {
-      const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - info.dlpi_addr - segment.p_vaddr;
-      if (segment.p_type == PT_LOAD && offset < segment.p_memsz) found = module_of(info);
-    }
-  });
-  return found;
+// These are called from signal handlers and after vfork, where the dynamic linker must not be.
+__attribute__((constructor)) void prepare() {
+  for (auto *each : {&next_exit, &next_quick_exit, &next_exit_now}) each->look_up();
+  for (auto *each : {&next_signal, &next_strict_signal}) each->look_up();
+  next_sigaction.look_up();
+  next_on_exit.look_up();
+  next_finalize.look_up();
+  settings();
 }
 
-bool is_pinned(const Module &module) {
-  for (const auto &each : pinned) {
-    if (each.load() == module.dynamic) return true;
-  }
-  return false;
-}
-
-bool pin(const Module &module) {
-  if (is_pinned(module)) return true;
-  if (!dlopen(module.name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) {
-    warn(module, dlerror());
-    return false;
-  }
-  for (auto &place : pinned) {
-    if (Elf64_Dyn *vacant = nullptr; place.compare_exchange_strong(vacant, module.dynamic)) break;
-  }
-  return true;
-}
-
-template <class Act>
-void each_part(Act act) {
-  Module parts[kMaxParts];
-  size_t count = 0;
-  each_module([&](const dl_phdr_info &info) {
-    const Module module = module_of(info);
-    if (count < kMaxParts && module.part() != Part::kNone) parts[count++] = module;
-  });
-  for (const Module &module : Range<Module>{parts, count}) act(module);
-}
-
-// Whether the module has registered its exit handlers with libc directly. A slot that is bound lazily, and has not been
-// used, still points into the module.
-bool bypasses_this_library(const Module &module) {
-  static constexpr Elf64_Sxword kTables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
-  for (const auto &[table, size] : kTables) {
-    for (const auto &slot :
-         Range<Elf64_Rela>{module.table<Elf64_Rela>(table), module.value(size) / sizeof(Elf64_Rela)}) {
-      const size_t symbol = ELF64_R_SYM(slot.r_info);
-      if (!symbol || std::strcmp(module.name_of(module.table<Elf64_Sym>(DT_SYMTAB)[symbol]), "__cxa_atexit") != 0)
-        continue;
-      const Module target = module_at(*reinterpret_cast<void **>(module.base + slot.r_offset));
-      return target.dynamic && target.definition("gnu_get_libc_version");
-    }
-  }
-  return false;
-}
-
-void nothing() {}
-
-void strike_finalisers(const Module &module) {
-  const auto set = [&](Elf64_Sxword tag, uint64_t value) {
-    Elf64_Dyn *entry = module.entry(tag);
-    if (!entry) return true;
-    const Writable writable(module, entry, sizeof *entry);
-    if (writable) entry->d_un.d_val = value;
-    return static_cast<bool>(writable);
-  };
-  if (!set(DT_FINI_ARRAYSZ, 0) || !set(DT_FINI, reinterpret_cast<uintptr_t>(nothing) - module.base)) {
-    warn(module, "the system refuses to make its list of finalisers writable");
-  } else if (bypasses_this_library(module)) {
-    warn(module, "its exit handlers went straight to libc, as they do under RTLD_DEEPBIND");
-  }
-}
-
-// Not sooner, since a guard needs the finalisers to be there when it attaches. This is a destructor as well, for a
-// program that starts without __libc_start_main.
-__attribute__((destructor)) void before_finalisers() {
-  static std::atomic<bool> done;
-  if (!done.exchange(true)) each_part(strike_finalisers);
-}
+// For a program that starts without __libc_start_main.
+__attribute__((destructor)) void finalise() { before_finalisers(); }
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these stand in for glibc's
-extern "C" {
-
-L0GUARD_EXPORT int __cxa_atexit(void (*handler)(void *), void *argument, void *owner) {
-  static Next<decltype(__cxa_atexit)> next(__func__);
-  const Module module = module_at(owner ? owner : reinterpret_cast<void *>(handler));
-  // A module that could still be unloaded must keep its handlers, which may have threads to stop.
-  if (module.part() != Part::kNone && pin(module)) return 0;
-  return next(handler, argument, owner);
+int real_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+  return next_sigaction(number, action, old);
 }
 
-// Whatever is closed may hold the last reference to a part of the runtime.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name): glibc's
+extern "C" {
+
+L0GUARD_EXPORT int __cxa_atexit(Destructor function, void *argument, void *owner) {
+  static Next<decltype(__cxa_atexit)> next(__func__);
+  Handler *wrapped = wrap(function, argument, owner);
+  return mark_exit(wrapped ? next(cast<Destructor>(run_unless_dropped), wrapped, owner)
+                           : next(function, argument, owner));
+}
+
+L0GUARD_EXPORT int on_exit(void (*function)(int, void *), void *argument) noexcept {
+  Handler *wrapped = wrap(function, argument, nullptr);
+  return mark_exit(wrapped ? next_on_exit(cast<decltype(function)>(run_unless_dropped_on_exit), wrapped)
+                           : next_on_exit(function, argument));
+}
+
+L0GUARD_EXPORT int __cxa_thread_atexit_impl(Destructor function, void *argument, void *owner) {
+  static Next<decltype(__cxa_thread_atexit_impl)> next(__func__);
+  // Only for --keep: this is where the SYCL runtime waits for a program's last tasks.
+  Handler *wrapped = is_in_named_module(owner) ? wrap(function, argument, owner) : nullptr;
+  return wrapped ? next(run_unless_exiting, wrapped, owner) : next(function, argument, owner);
+}
+
+// Its handlers get no argument, so none can be wrapped.
+L0GUARD_EXPORT int __cxa_at_quick_exit(Function function, void *owner) {
+  static Next<decltype(__cxa_at_quick_exit)> next(__func__);
+  return is_in_named_module(cast<void *>(function)) ? 0 : next(function, owner);
+}
+
+L0GUARD_EXPORT void __cxa_finalize(void *owner) {
+  const Finalising finalising(owner);
+  next_finalize(owner);
+}
+
 L0GUARD_EXPORT int dlclose(void *handle) noexcept {
   static Next<int(void *)> next(__func__);
-  each_part(pin);
+  if (markers.load() < kMaxMarkers) markers += kMarkersPerUnload;
+  before_closing(handle);
   return next(handle);
 }
 
 // `finalise` is the dynamic linker's exit handler, which runs every module's finalisers.
-L0GUARD_EXPORT int __libc_start_main(Function main, int count, char **words, Function init, Function fini,
+L0GUARD_EXPORT int __libc_start_main(Main main, int count, char **words, Function init, Function fini,
                                      Function finalise, void *stack) {
   static Next<decltype(__libc_start_main)> next(__func__);
+  programs_main = main;
   finalise_all = finalise;
-  const Function instead = [] {
+  const Main main_instead = [](int given, char **arguments, char **environment) {
+    mark_exit(0);
+    if (settings().rescue_seconds > 0) watch_python(begin_exit);
+    const int status = programs_main(given, arguments, environment);
+    begin_exit(status);
+    return status;
+  };
+  const Function finalise_instead = [] {
+    report();
     before_finalisers();
     if (finalise_all) finalise_all();
+    after_finalisers();
   };
-  return next(main, count, words, init, fini, instead, stack);
+  return next(has_options() ? main_instead : main, count, words, init, fini, finalise_instead, stack);
+}
+
+L0GUARD_EXPORT void exit(int status) noexcept {
+  begin_exit(status);
+  next_exit(status);
+  __builtin_unreachable();
+}
+
+L0GUARD_EXPORT void quick_exit(int status) noexcept {
+  begin_exit(status);
+  next_quick_exit(status);
+  __builtin_unreachable();
+}
+
+// Shells end this way.
+L0GUARD_EXPORT void _exit(int status) {
+  rescue_if_in_crash_handler();
+  settle_names_at_once();
+  next_exit_now(status);
+  __builtin_unreachable();
+}
+
+L0GUARD_EXPORT void _Exit(int status) noexcept { _exit(status); }
+
+L0GUARD_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) noexcept {
+  python_sets_signals();
+  return swap_action(number, action, old) ? 0 : next_sigaction(number, action, old);
+}
+
+L0GUARD_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
+  return set_handler(next_signal, number, handler, SA_RESTART);
+}
+
+// It is what `signal` means in strict ISO C.
+L0GUARD_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+  return set_handler(next_strict_signal, number, handler, SA_RESETHAND | SA_NODEFER);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+
+}  // namespace l0guard::protect

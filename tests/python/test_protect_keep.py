@@ -1,0 +1,219 @@
+"""What `l0guard protect` keeps alive, by itself and with --keep, and what it leaves alone."""
+
+import os
+import sys
+from importlib.util import find_spec
+
+import pytest
+from support import cli, linux_only, run, run_tool
+
+from l0guard.testing.linker import PROTECTOR
+
+pytestmark = linux_only
+
+LIBRARY = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+static void handler(void) { puts(NAME " handler"); }
+__attribute__((constructor)) static void begin(void) { atexit(handler); }
+__attribute__((destructor)) static void end(void) { puts(NAME " destructor"); }
+"""
+# It opens each argument. A "-" closes the last.
+OPENER = """
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int count, char **words) {
+  void *last = 0;
+  while (*++words) if (**words == '-') dlclose(last), puts("closed"); else if (!(last = dlopen(*words, 1))) return 9;
+}
+"""
+LEVEL_ZERO = "zeInit zeGetGlobalProcAddrTable zeLoaderInit"
+NO_MOCK = {"LD_AUDIT": ""}
+OPENCL = "clGetPlatformIDs clGetExtensionFunctionAddress"
+
+
+class Folder:
+    def __init__(self, path):
+        self.path = path
+
+    def build(self, name, source, *options):
+        (self.path / "source.c").write_text(source)
+        search = ["-L.", f"-Wl,-rpath,{self.path}", "-Wl,--no-as-needed"]
+        run_tool("cc", "-w", "source.c", "-o", name, *search, *options, "-ldl", "-pthread", cwd=self.path)
+        return self.path / name
+
+    def library(self, name, exports="", *options, soname=None, more=""):
+        """Each of its functions looks another up, as a tracer's would, and as loaders and drivers do."""
+        functions = "".join(
+            f'void *{each}(void) {{ return dlsym(RTLD_NEXT, "{each}"); }}\n' for each in exports.split()
+        )
+        options = ["-shared", "-fPIC", f'-DNAME="{name}"', f"-Wl,-soname,{soname or name}", *options]
+        return self.build(name, LIBRARY + functions + more, *options)
+
+    def output(self, *opened, linked=(), preloaded=(), **variables):
+        opener = self.build("opener", OPENER, *(f"-l:{each.name}" for each in linked))
+        variables["LD_PRELOAD"] = ":".join(map(str, [PROTECTOR, *preloaded]))
+        ending = run([opener, *opened], **NO_MOCK, **variables).ending
+        assert (ending.code, ending.stderr) == (0, "")
+        return ending.stdout.splitlines()
+
+    def ended(self, *opened, **options):
+        """The libraries whose teardown ran, which must be all of it."""
+        names = [line.split()[0] for line in self.output(*opened, **options) if line != "closed"]
+        assert {names.count(name) for name in names} <= {2}
+        return set(names)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
+
+
+def test_each_part_of_the_stack_is_known_by_its_exports(folder):
+    signs = [
+        *(LEVEL_ZERO, "zesGetGlobalProcAddrTable", "__sycl_register_lib", "compileSYCL", "urLoaderInit"),
+        *("urGetPlatformProcAddrTable", "piPluginInit", "umfPoolCreate", OPENCL, "clIcdGetPlatformIDsKHR"),
+    ]
+    parts = [folder.library(f"libpart{number}.so", sign) for number, sign in enumerate(signs)]
+    named = [folder.library(name, "zeInit") for name in ("libsycl.so.8", "libOpenCL.so.1", "libumf.so.0")]
+    assert folder.ended(*parts, *named) == {each.name for each in named}
+    assert folder.ended(*(word for part in parts for word in (part, "-"))) == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "exports", "wraps"),
+    [
+        ("libze_loader.so.1", LEVEL_ZERO, LEVEL_ZERO),
+        ("libze_loader.so.1", LEVEL_ZERO, "zeInit zeGetGlobalProcAddrTable"),
+        ("libOpenCL.so.1", OPENCL, OPENCL),
+        ("libur_loader.so.0", "urLoaderInit", "urLoaderInit"),
+        ("libsycl.so.8", "__sycl_register_lib", "__sycl_register_lib"),
+    ],
+)
+def test_a_tracer_that_wraps_a_runtime_ends_as_ever(folder, name, exports, wraps):
+    runtime, tracer = folder.library(name, exports), folder.library("libtracer.so", wraps)
+    assert folder.ended(preloaded=[tracer]) == {tracer.name}
+    assert folder.ended(runtime, preloaded=[tracer]) == {tracer.name}
+    assert folder.ended(linked=[tracer, runtime]) == {tracer.name}
+    assert folder.ended(tracer, runtime) == {tracer.name}
+    assert folder.ended(preloaded=[runtime]) == set()
+    linking = folder.library("liblinking.so", wraps, f"-l:{name}")
+    assert folder.ended(runtime, linking, "-") == {linking.name}
+    if wraps == exports:
+        in_its_place = folder.library("libsubstitute.so", wraps, soname=name)
+        assert folder.ended(runtime, preloaded=[in_its_place]) == {in_its_place.name}
+
+
+def test_two_opencl_loaders_and_a_driver_between_them(folder):
+    names = ("libOpenCL-1a2b3c.so.1", "libvendor.so", "libOpenCL.so.1")
+    assert folder.ended(*(folder.library(name, OPENCL) for name in names)) == set()
+
+
+def test_a_runtime_that_a_tracer_waits_for_ends_last(folder):
+    sycl, other = folder.library("libsycl.so.8", "__sycl_register_lib"), folder.library("libother.so")
+    subscriber = folder.library("libsubscriber.so", "xptiTraceFinish")
+    destructors = [line.split()[0] for line in folder.output(sycl, subscriber, other) if "destructor" in line]
+    assert destructors == [other.name, sycl.name, subscriber.name]
+    assert folder.ended(sycl, subscriber, L0GUARD_PROTECT_KEEP="libsycl.so") == {subscriber.name}
+
+
+def test_a_library_that_is_unloaded_behind_its_back_still_stops_its_threads(folder):
+    driver = folder.library("libdriver.so", "zeGetGlobalProcAddrTable")
+    unseen = f"""__attribute__((constructor)) static void use(void) {{
+      int (*close_unseen)(void *) = dlsym(dlopen("libdl.so.2", 1), "dlclose");
+      close_unseen(dlopen("{driver}", 1));
+    }}"""
+    assert driver.name in folder.ended(folder.library("libuser.so", more=unseen))
+
+
+@pytest.mark.parametrize(
+    ("name", "matches"),
+    [
+        *[(name, True) for name in ("libccl.so.1.0", "libccl.so.1", "libccl.so", "*ccl.so", "libc?l*", "*")],
+        *[(name, True) for name in ("FOLDER/libccl.so.1.0", "FOLDER/./libccl.so.1.0", "FOLDER/*", "libx.so:libccl.so")],
+        *[(name, False) for name in ("ccl", "libccl.so.2", "libccl_x.so", "/elsewhere/libccl.so.1.0")],
+    ],
+)
+def test_names(folder, name, matches):
+    library = folder.library("libccl.so.1.0", soname="libccl.so.1")
+    variables = {"L0GUARD_PROTECT_KEEP": name.replace("FOLDER", str(folder.path)), "L0GUARD_PROTECT_VERBOSE": "0"}
+    assert folder.ended(library, "-", **variables) == (set() if matches else {library.name})
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_name_that_no_process_matched_is_reported_once(folder, shell, tmp_path_factory):
+    command = [shell, "-c", '"$0" "$1"; ls / >/dev/null; "$0"; exit 7', folder.build("opener", OPENER)]
+    temporary = tmp_path_factory.mktemp("tokens")
+    options = ["--keep", "libccl.so", "--keep", "libabsent*"]
+    ending = cli("protect", *options, "--", *command, folder.library("libccl.so"), TMPDIR=str(temporary))
+    assert ending[:3] == (7, "", "l0guard protect: --keep libabsent* matched no library that was loaded\n")
+    assert os.listdir(temporary) == []
+
+
+def test_verbose(folder):
+    loader, tracer = folder.library("libze_loader.so.1", LEVEL_ZERO), folder.library("libtracer.so", LEVEL_ZERO)
+    command = [folder.build("opener", OPENER), tracer, loader, folder.library("libccl.so"), folder.library("libx.so")]
+    ending = cli("protect", "--verbose", "--keep", "./libccl.so", "--", *command, folder=folder.path, **NO_MOCK)
+    assert ending.stderr.splitlines() == [
+        f"l0guard protect: left {tracer} alone (a tracer, though it looks like Level Zero's loader)",
+        f"l0guard protect: kept {loader} alive (Level Zero's loader)",
+        f"l0guard protect: kept {folder.path}/libccl.so alive (named by --keep)",
+    ]
+    assert cli("protect", "--verbose", "--", "true").stderr == "l0guard protect: kept nothing alive in true\n"
+
+
+@pytest.mark.parametrize("names", [[""], ["a:b"], [f"lib{number}.so" for number in range(65)]])
+def test_bad_names(names):
+    ending = cli("protect", *(f"--keep={name}" for name in names), "--", "true")
+    assert (ending.code, ending.stderr.count("\n")) == (2, 1)
+
+
+FORKER = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static sem_t inside;
+static int stay(void) { sem_post(&inside); for (;;) pause(); }
+static void *walk(void *unused) { dl_iterate_phdr((void *)stay, 0); }
+int main(int count, char **words) {
+  pthread_t thread;
+  int status;
+  dlopen(words[1], RTLD_LAZY);
+  sem_init(&inside, 0, 0);
+  pthread_create(&thread, 0, walk, 0);
+  sem_wait(&inside);
+  if (!fork()) alarm(20), dlclose(dlopen(words[1], RTLD_LAZY)), atexit((void *)getpid), exit(0);
+  wait(&status);
+  return status != 0;
+}
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--keep", "libdriver.so", "--rescue", "60"]], ids=str)
+def test_a_child_exits_though_its_parent_was_walking_the_list_of_libraries(folder, options):
+    driver = folder.library("libdriver.so", "zeGetGlobalProcAddrTable")
+    assert cli("protect", *options, "--", folder.build("forker", FORKER), driver)[:3] == (0, "", "")
+
+
+def test_pyopencl(need):
+    need(find_spec("pyopencl"), "pyopencl is not installed")
+    script = """
+import numpy, pyopencl as cl
+pocl = next(each for each in cl.get_platforms() if "Portable" in each.name)
+queue = cl.CommandQueue(cl.Context(pocl.get_devices()))
+sent, received = numpy.arange(9), numpy.zeros(9, int)
+cl.enqueue_copy(queue, received, cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=sent))
+raise SystemExit(int(received.sum()))
+"""
+    ending = cli("protect", "--verbose", "--", sys.executable, "-c", script)
+    kept = {
+        line.partition(" alive ")[2] for line in ending.stderr.splitlines() if "libOpenCL" in line or "pocl" in line
+    }
+    assert (ending.code, kept) == (36, {"(the OpenCL loader)", "(an OpenCL driver)"}), ending.stderr
