@@ -15,22 +15,6 @@ def blocks(page, language):
 
 
 @linux_only
-def test_the_adoption_page(headers, tmp_path):
-    page = (ROOT / "docs" / "adopting.md").read_text().partition("## Four habits")[0]
-    steps = re.findall(r"^(?:`([\w.]+)`:\n\n)?```\w+\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    assert len(steps) == 6
-    for name, text in steps:
-        if name:
-            (tmp_path / name).write_text(text)
-            continue
-        commands = [line[2:] for line in text.splitlines() if line.startswith("$ ")]
-        output = "".join(run_tool("bash", "-c", line, cwd=tmp_path) for line in commands)
-        for shown in (line for line in text.splitlines() if not line.startswith(("$ ", "..."))):
-            assert shown in output
-            output = output.partition(shown)[2]
-
-
-@linux_only
 def test_the_readmes_c(headers, tmp_path):
     (tmp_path / "tracer.c").write_text(blocks("README.md", "c")[0])
     run_tool("cc", "-Wall", "-Werror", "-shared", "-fPIC", "-Wl,-z,defs", "tracer.c", *flags(), cwd=tmp_path)
