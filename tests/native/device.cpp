@@ -1,4 +1,6 @@
 // The mock device, through Level Zero's own headers:  device CASE
+#include "device.hpp"
+
 #include <level_zero/layers/zel_tracing_api.h>
 #include <level_zero/layers/zel_tracing_register_cb.h>
 #include <level_zero/loader/ze_loader.h>
@@ -9,69 +11,7 @@
 #include <cstring>
 #include <vector>
 
-#include "cases.hpp"
-
-#define OK(call) CHECK((call) == ZE_RESULT_SUCCESS)
-
 namespace {
-
-ze_driver_handle_t driver;
-ze_device_handle_t device;
-ze_context_handle_t context;
-
-template <class T, class Type>
-T with_type(Type type, void *next = nullptr) {
-  T value = {};
-  value.stype = type;
-  value.pNext = next;
-  return value;
-}
-
-void begin() {
-  uint32_t one = 1;
-  const auto description = with_type<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
-  OK(zeInit(0));
-  OK(zeDriverGet(&one, &driver));
-  OK(zeDeviceGet(driver, &one, &device));
-  OK(zeContextCreate(driver, &description, &context));
-}
-
-void hold_work(int hold) { Runtime().control<void(int)>("l0guard_mock_hold_work")(hold); }
-
-ze_command_list_handle_t immediate_list() {
-  auto description = with_type<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
-  description.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS;
-  description.flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER;
-  ze_command_list_handle_t list = nullptr;
-  OK(zeCommandListCreateImmediate(context, device, &description, &list));
-  return list;
-}
-
-ze_event_handle_t new_event(bool counter_based = false) {
-  ze_event_handle_t event = nullptr;
-  if (counter_based) {
-    const auto description = with_type<ze_event_counter_based_desc_t>(ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC);
-    OK(zeEventCounterBasedCreate(context, device, &description, &event));
-    return event;
-  }
-  auto pool_description = with_type<ze_event_pool_desc_t>(ZE_STRUCTURE_TYPE_EVENT_POOL_DESC);
-  pool_description.count = 1;
-  const auto description = with_type<ze_event_desc_t>(ZE_STRUCTURE_TYPE_EVENT_DESC);
-  ze_event_pool_handle_t pool = nullptr;
-  OK(zeEventPoolCreate(context, &pool_description, 0, nullptr, &pool));
-  OK(zeEventCreate(pool, &description, &event));
-  return event;
-}
-
-unsigned char *allocate(size_t size, ze_memory_type_t type = ZE_MEMORY_TYPE_DEVICE, size_t alignment = 0) {
-  const auto on_device = with_type<ze_device_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
-  const auto on_host = with_type<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
-  void *memory = nullptr;
-  OK(type == ZE_MEMORY_TYPE_DEVICE ? zeMemAllocDevice(context, &on_device, size, alignment, device, &memory)
-     : type == ZE_MEMORY_TYPE_HOST ? zeMemAllocHost(context, &on_host, size, alignment, &memory)
-                                   : zeMemAllocShared(context, &on_device, &on_host, size, alignment, device, &memory));
-  return static_cast<unsigned char *>(memory);
-}
 
 // "add", with two arguments.
 ze_kernel_handle_t new_kernel() {
@@ -90,20 +30,6 @@ ze_kernel_handle_t new_kernel() {
   OK(zeModuleGetKernelNames(module, &one, &wanted.pKernelName));
   OK(zeKernelCreate(module, &wanted, &kernel));
   return kernel;
-}
-
-void fill(ze_command_list_handle_t list, void *memory, char byte, ze_event_handle_t signal = nullptr,
-          ze_event_handle_t wait = nullptr) {
-  OK(zeCommandListAppendMemoryFill(list, memory, &byte, 1, 8, signal, wait != nullptr, &wait));
-}
-
-template <class Handle, class List, class Owner>
-std::vector<Handle> all(List list, Owner owner) {
-  uint32_t count = 0;
-  OK(list(owner, &count, nullptr));
-  std::vector<Handle> handles(count);
-  OK(list(owner, &count, handles.data()));
-  return handles;
 }
 
 }  // namespace
@@ -376,4 +302,15 @@ ENDING(more_than_a_million_objects) {
   for (ze_event_handle_t &event : events) event = new_event(true);
   for (ze_event_handle_t event : events) OK(zeEventDestroy(event));
   CHECK(zeEventDestroy(first) == ZE_RESULT_ERROR_INVALID_ARGUMENT);
+}
+
+CASE(a_metric_group_tells_its_clock) {
+  begin();
+  auto clock = with_type<zet_metric_global_timestamps_resolution_exp_t>(
+      ZET_STRUCTURE_TYPE_METRIC_GLOBAL_TIMESTAMPS_RESOLUTION_EXP);
+  auto group = with_type<zet_metric_group_properties_t>(ZET_STRUCTURE_TYPE_METRIC_GROUP_PROPERTIES, &clock);
+  auto properties = with_type<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2);
+  OK(zetMetricGroupGetProperties(all<zet_metric_group_handle_t>(zetMetricGroupGet, device)[0], &group));
+  OK(zeDeviceGetProperties(device, &properties));
+  CHECK(clock.timerResolution == properties.timerResolution && clock.timestampValidBits == 64);
 }

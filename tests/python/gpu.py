@@ -9,7 +9,7 @@ FOREVER = 2**64 - 1
 
 def described(structure_type, layout="", *fields, chained=None):
     following = ctypes.addressof(chained) if chained else 0
-    made = ctypes.create_string_buffer(struct.pack(f"IP{layout}", structure_type, following, *fields), 256)
+    made = ctypes.create_string_buffer(struct.pack(f"IP{layout}", structure_type, following, *fields), 1024)
     made.chained = chained
     return made
 
