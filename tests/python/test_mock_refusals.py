@@ -156,8 +156,12 @@ def test_a_wild_chain_has_a_verdict_and_the_call_goes_on(name):
     assert (result.journal.gaps, len(said(result.stderr))) == ([], 1)
 
 
-@linux_only
-def test_check_shows_who_passed_a_wild_chain():
-    ending = cli("check", "--", sys.executable, "-c", PRELUDE + wild_chain("unmapped"))
-    report = ending.stdout + ending.stderr
-    assert (ending.code, "zeDriverGetProperties" in report, "pNext" in report, "ffi" in report) == (1, True, True, True)
+def test_garbage_is_no_fault_where_no_driver_reads_it():
+    result = play("""
+        zeros = ctypes.create_string_buffer(16)
+        for garbage in (0x1000, ctypes.addressof(zeros)):
+            address = described(0x10008)
+            ctypes.c_void_p.from_buffer(address, 8).value = garbage
+            runtime.call("zeDevicePciGetPropertiesExt", gpu.device, address)
+    """)
+    assert (result.journal.bad_calls, result.journal.gaps, result.stderr) == ([], [], "")

@@ -7,7 +7,8 @@
 namespace l0guard::mock {
 namespace {
 
-constexpr size_t kLongestChain = 128;  // more than the API has types
+constexpr size_t kLongestChain = 128;       // more than the API has types
+constexpr uint32_t kHighestType = 0xfffff;  // with room for vendors' own
 
 // What a driver is free to ignore.
 constexpr uint32_t kHints[] = {ZE_STRUCTURE_TYPE_MEMORY_COMPRESSION_HINTS_EXT_DESC,
@@ -52,6 +53,7 @@ void Chains::follow(View owner, View first) {
 }
 
 View Chains::take(View owner, uint32_t stype) {
+  asked_ = true;
   for (Link &link : links_) {
     if (link.owner != owner.address() || link.stype != stype) continue;
     link.taken = true;
@@ -61,9 +63,14 @@ View Chains::take(View owner, uint32_t stype) {
 }
 
 void Chains::report_faults(const Record &call) const {
-  if (wild_) return publish({call.function, "ask", "-", "wild-chain", 0, wild_});
+  // Programs leave pNext uninitialised in queries that have no extensions, such as for a PCI address, and no driver
+  // looks at it there. So only what seems to be a real struct is reported.
+  const bool idle = !asked_ && std::strstr(call.function, "Get");
+  if (wild_ && !idle) publish({call.function, "ask", "-", "wild-chain", 0, wild_});
+  if (wild_ || call.result) return;
   for (const Link &link : links_) {
-    if (call.result || link.taken || is_hint(link.stype, call.function)) continue;
+    if (idle && (link.stype == 0 || link.stype > kHighestType)) return;
+    if (link.taken || is_hint(link.stype, call.function)) continue;
     char number[32];
     std::snprintf(number, sizeof number, "stype-0x%x", link.stype);
     const char *name = name_of(link.stype, call.function);

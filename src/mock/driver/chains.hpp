@@ -38,6 +38,7 @@ class Chains {
   void report_faults(const ze::Record &call) const;
 
   Vector<Link> links_;
+  bool asked_ = false;
   ze::Word wild_ = 0;  // the address at which a chain went wrong
 };
 

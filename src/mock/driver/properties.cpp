@@ -226,7 +226,7 @@ BEHAVIOUR(k_zeDeviceGetMemoryProperties) {
 
 BEHAVIOUR(k_zeDeviceGetMemoryAccessProperties) {
   using namespace ze_device_memory_access_properties_t;
-  const View properties = blank_properties(call, kSize);
+  const View properties = call.view(1).cleared(kSize);
   for (const auto field : {hostAllocCapabilities, deviceAllocCapabilities, sharedSingleDeviceAllocCapabilities,
                            sharedCrossDeviceAllocCapabilities, sharedSystemAllocCapabilities}) {
     properties[field] = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
