@@ -29,6 +29,17 @@ int main() {
          pthread_create(&thread, &small, nothing, 0) || start();
 }
 """
+SAYS_ITS_NAMES = """
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+int main(int count, char **words) {
+  char name[16];
+  prctl(PR_GET_NAME, name);
+  printf("%s %s", name, (char *)getauxval(AT_EXECFN));
+  while (*words) printf(" [%s]", *words++);
+}
+"""
 STARTS_THE_RUNTIME = f"""
 #include <dlfcn.h>
 int start() {{ return ((int (*)(int))dlsym(dlopen("{LOADER_NAME}", RTLD_NOW), "zeInit"))(0); }}
@@ -66,6 +77,16 @@ def test_a_library_with_much_static_tls(command, block):
     mine = {"GLIBC_TUNABLES": "glibc.malloc.perturb=1"}
     ending = cli(command, "--", "env", f"LD_PRELOAD={block(1 << 20)}", *script, **mine)
     assert re.fullmatch(r"\S+:glibc.malloc.perturb=1:\S+ \[\] \[a b\]\n", ending.stdout), ending
+
+
+@pytest.mark.parametrize("way", [["./link"], ["./script"], [LINKER, "./link"]], ids=["link", "script", "linker"])
+def test_a_program_that_is_started_again_keeps_its_name(build, block, tmp_path, way):
+    program = build("program", SAYS_ITS_NAMES, block(1 << 16))
+    (tmp_path / "link").symlink_to(program)
+    (tmp_path / "script").write_text(f"#!{program} option\n")
+    (tmp_path / "script").chmod(0o755)
+    command = [*way, "", way[-1]]
+    assert cli("mock", "--", *command, folder=tmp_path).stdout == run_tool(*command, cwd=tmp_path)
 
 
 def test_a_script_that_sets_the_tunables_anew(block):

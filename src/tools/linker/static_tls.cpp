@@ -5,6 +5,8 @@
 // thread's stack, and a small stack would be refused. So a program that needs more is started again, with enough,
 // before any of its code has run.
 #include <l0guard/portability.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +44,28 @@ char **original_arguments() {
   }
   if (file) std::fclose(file);
   return words;
+}
+
+bool is_script(const char *path) {
+  FILE *file = std::fopen(path, "re");
+  if (!file) return false;
+  const bool found = std::fgetc(file) == '#' && std::fgetc(file) == '!';
+  std::fclose(file);
+  return found;
+}
+
+// By the path that was given to exec, where that can be told, since the process is named after it.
+void execute(const char *program, char **arguments) {
+  const auto *given = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
+  struct stat named = {}, running = {};
+  if (given && stat(given, &named) == 0 && stat(program, &running) == 0) {
+    if (named.st_dev == running.st_dev && named.st_ino == running.st_ino) execv(given, arguments);
+    // The kernel has put a script's interpreter in front of its path, and will again.
+    for (char **word = arguments; *word; ++word) {
+      if (std::strcmp(*word, given) == 0 && is_script(given)) execv(given, word);
+    }
+  }
+  execv(program, arguments);
 }
 
 // Whether `user` reaches a thread-local variable of `owner` at a fixed offset.
@@ -122,7 +146,7 @@ const char *start_again(size_t room, size_t more) {
     return "memory is short";
   char **arguments = original_arguments();
   if (arguments && setenv("GLIBC_TUNABLES", changed, 1) == 0 && setenv(kRoom, number, 1) == 0)
-    execv(program, arguments);
+    execute(program, arguments);
   std::free(static_cast<void *>(arguments));
   std::free(changed);
   return "the program cannot be started again";
