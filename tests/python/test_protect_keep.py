@@ -128,6 +128,14 @@ def test_a_library_that_is_unloaded_behind_its_back_still_stops_its_threads(fold
     assert driver.name in folder.ended(folder.library("libuser.so", more=unseen))
 
 
+def test_a_finaliser_that_closes_a_library_starts_no_constructor_again(folder):
+    begins = '__attribute__((constructor)) static void greet(void) { puts("begun"); }'
+    folder.library("libumf.so.1", "umfInit", more=begins)
+    adapter = folder.library("libadapter.so", "urGetPlatformProcAddrTable", "-l:libumf.so.1")
+    closes = f'__attribute__((destructor)) static void close(void) {{ dlclose(dlopen("{adapter}", 1)); }}'
+    assert folder.output(adapter, folder.library("libcloser.so", more=closes)).count("begun") == 1
+
+
 @pytest.mark.parametrize(
     ("name", "matches"),
     [

@@ -11,6 +11,7 @@
 #include "tools/protect/names.hpp"
 #include "tools/protect/next.hpp"
 #include "tools/protect/settings.hpp"
+#include "tools/protect/sycl.hpp"
 
 namespace l0guard::protect {
 namespace {
@@ -27,10 +28,17 @@ struct Finalisers {
 
 Finalisers postponed[kMaxPostponed];
 size_t postponed_count;
+std::atomic<bool> runs_postponed;
+
+// The last module as the finalisers began. The dynamic linker keeps all up to it from being unloaded.
+std::atomic<const link_map *> last_held;
 
 // A module registers its handlers in bursts, and they run in bursts, so the last answer is mostly the next.
 std::atomic<const void *> last_plain_owner, last_kept_owner;
 L0GUARD_PER_THREAD const void *finalising;
+
+std::atomic<const void *> spared_owner;
+std::atomic<uintptr_t> spared_function;
 
 // glibc's dl_find_object.
 struct FoundObject {
@@ -62,9 +70,20 @@ bool is_in_kept_module(const void *owner) {
     const link_map *map = module_at(owner);
     if (!map || !is_candidate(Module::of(map))) return last_plain_owner.store(owner);
     kept = is_kept(map);
+    if (!kept || owner == spared_owner.load() || is_named(Module::of(map))) return;
+    if (const uintptr_t function = task_finisher_of(Module::of(map))) {
+      spared_function.store(function);
+      spared_owner.store(owner);
+    }
   });
   if (kept) last_kept_owner.store(owner);
   return kept;
+}
+
+bool is_spared(const Handler &handler) {
+  const uintptr_t function = spared_function.load();
+  return handler.owner == spared_owner.load() &&
+         (function == kEveryHandler || function == reinterpret_cast<uintptr_t>(handler.function));
 }
 
 void warn(const Module &module, const char *why) { say("%s is not protected: %s", module.name, why); }
@@ -133,7 +152,7 @@ Handler *wrap(const Handler &handler) {
 bool is_dropped(Handler *wrapped, Handler &handler) {
   const int saved = errno;
   handler = *wrapped;
-  const bool dropped = handler.owner != finalising && is_in_kept_module(handler.owner);
+  const bool dropped = handler.owner != finalising && is_in_kept_module(handler.owner) && !is_spared(handler);
   std::free(wrapped);
   errno = saved;
   return dropped;
@@ -160,17 +179,23 @@ Finalising::~Finalising() {
 
 // A module's handle is its link map. What goes with it was loaded with it or later, or else with an earlier handle,
 // whose closing has pinned it.
-void before_closing(const void *handle) {
+bool before_closing(const void *handle) {
+  // At their own time, those finalisers could not have unloaded anything.
+  if (runs_postponed.load()) return false;
   with_linker_lock([&] {
     const link_map *closed = first_module();
-    while (closed && closed != handle) closed = closed->l_next;
+    bool is_held = last_held.load();
+    for (; closed && closed != handle; closed = closed->l_next) is_held &= closed != last_held.load();
+    // `dlopen` would run the constructors of one that has been finalised again.
+    if (closed == first_module() || is_held) return;
     const auto pin = [](const link_map *map) {
       // The program's own may still be waiting for their constructors, which `dlopen` would run out of turn.
       if (!is_kept(map) || came_with_program(map)) return;
       if (!dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) warn(Module::of(map), dlerror());
     };
-    if (closed != first_module()) each_module(pin, closed);
+    each_module(pin, closed);
   });
+  return true;
 }
 
 // Not sooner, since a guard needs the finalisers to be there when it attaches.
@@ -179,6 +204,7 @@ void before_finalisers() {
   if (done.exchange(true)) return;
   with_linker_lock([] {
     each_module([](const link_map *map) {
+      last_held.store(map);
       if (!is_kept(map)) return;
       const Module module = Module::of(map);
       if (has_listener(map)) {
@@ -192,6 +218,7 @@ void before_finalisers() {
 }
 
 void after_finalisers() {
+  runs_postponed.store(postponed_count);
   for (const Finalisers &each : Range<Finalisers>{postponed, std::exchange(postponed_count, 0)}) {
     for (size_t index = each.array.size; index--;) each.array.first[index]();
     each.last();

@@ -32,7 +32,8 @@ struct Finalising {
   const void *before;
 };
 
-void before_closing(const void *handle);
+// False if the handle is not to be closed at all.
+bool before_closing(const void *handle);
 void before_finalisers();
 void after_finalisers();
 

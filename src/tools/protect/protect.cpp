@@ -162,8 +162,7 @@ L0GUARD_EXPORT void __cxa_finalize(void *owner) {
 L0GUARD_EXPORT int dlclose(void *handle) noexcept {
   static Next<int(void *)> next(__func__);
   if (markers.load() < kMaxMarkers) markers += kMarkersPerUnload;
-  before_closing(handle);
-  return next(handle);
+  return before_closing(handle) ? next(handle) : 0;
 }
 
 // `finalise` is the dynamic linker's exit handler, which runs every module's finalisers.
