@@ -130,9 +130,13 @@ BEHAVIOUR(k_zeImageCreate) {
   if (!read_shape(call.view(2), *image)) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
   image->device = &call.device(1);
   image->pixels = new Allocation;
-  image->pixels->size = size_of(*image);
-  if (!charge(*image->pixels, image->device)) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
-  if (!store(*image->pixels, size_of(*image), 0, false)) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  Allocation &pixels = *image->pixels;
+  if (const Result result = import_bytes(call, call.view(2), pixels, size_of(*image))) return result;
+  if (!pixels.bytes) {
+    pixels.size = size_of(*image);
+    if (!charge(pixels, image->device)) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (!store(pixels, pixels.size, 0, true)) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  }
   call.create(*image, L0GUARD_KIND_IMAGE, call.object(0), 3);
   return ZE_RESULT_SUCCESS;
 }
@@ -163,7 +167,8 @@ BEHAVIOUR(k_zeImageGetMemoryPropertiesExp) {
 
 BEHAVIOUR(k_zeImageGetAllocPropertiesExt) {
   call.view(2)[ze_image_allocation_ext_properties_t::id] = call[1];
-  return ZE_RESULT_SUCCESS;
+  const Image &image = *call.object<Image>(1);
+  return image.pixel_size ? export_bytes(call, call.view(2), *image.pixels) : ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeCommandListAppendImageCopy, k_zeCommandListAppendImageCopyRegion) {

@@ -43,8 +43,7 @@ Result allocate(Call &call, const Request &request) {
   }
   const Ref<Allocation> memory = static_cast<Allocation *>(make_object(type::memory));
   const bool shareable = request.memory_type != ZE_MEMORY_TYPE_SHARED;
-  if (shareable && os::kCanShare) {
-    extension_of(call, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);  // any such memory can be exported
+  if (shareable) {
     if (const Result result = import_bytes(call, call.view(1), *memory, request.size)) return result;
   }
   if (call.id == k_zeMemAllocHost && !memory->bytes) {

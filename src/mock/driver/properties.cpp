@@ -253,8 +253,9 @@ BEHAVIOUR(k_zeDriverGetIpcProperties) {
 BEHAVIOUR(k_zeDeviceGetExternalMemoryProperties) {
   using namespace ze_device_external_memory_properties_t;
   const View properties = blank_properties(call, kSize);
-  properties[memoryAllocationImportTypes] = properties[memoryAllocationExportTypes] =
-      os::kCanShare ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0;
+  properties[memoryAllocationImportTypes] = properties[memoryAllocationExportTypes] = properties[imageImportTypes] =
+      properties[imageExportTypes] =
+          os::kCanShare ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0;
   return ZE_RESULT_SUCCESS;
 }
 

@@ -48,7 +48,9 @@ Result open_to_others(Call &call, Allocation &memory) {
     if (const Result result = await(call, UINT64_MAX, [] { return !is_running_kernel(); })) return result;
   }
   if (!memory.files) {
-    const os::File file = os::share(memory.bytes, in_whole_pages(memory.size));
+    // Whoever imports it may round its size up to the device's pages.
+    const Word file_size = (memory.size + kPageSize - 1) / kPageSize * kPageSize;
+    const os::File file = os::share(memory.bytes, in_whole_pages(memory.size), file_size);
     if (!file.identity) return call.reject("no file could be made for it", ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
     memory.files = new Allocation::Files{{}, file, {}};
     if (memory.type == type::physical_mem) map_again(memory);
@@ -104,6 +106,8 @@ Result open_handle(Call &call, const Handle &handle, Allocation &memory) {
 }  // namespace
 
 Result import_bytes(Call &call, View description, Allocation &memory, Word size) {
+  if (!os::kCanShare) return ZE_RESULT_SUCCESS;
+  call.extension(description, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);  // it can be exported, asked or not
   const View wanted = call.extension(description, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
   if (!wanted) return ZE_RESULT_SUCCESS;
   if (!(wanted[ze_external_memory_import_fd_t::flags] & kFileTypes)) return ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION;

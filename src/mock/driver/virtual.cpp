@@ -73,13 +73,11 @@ void unmap_all(const Allocation &reservation) {
   for (const Ref<Mapping> &mapping : all_in(reservation.bytes, reservation.size)) unmap(*mapping);
 }
 
-BEHAVIOUR(k_zeVirtualMemQueryPageSize) {
-  return call[2] ? call.give(3, size_t{kPageSize}) : ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
-}
+BEHAVIOUR(k_zeVirtualMemQueryPageSize) { return call.give(3, size_t{kPageSize}); }
 
 BEHAVIOUR(k_zeVirtualMemReserve) {
-  if (!call[2] || call[2] > kMaxReservation) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
-  const Word address = os::reserve(call[1], in_whole_pages(call[2]));
+  if (!call[2]) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
+  const Word address = call[2] <= kMaxReservation ? os::reserve(call[1], in_whole_pages(call[2])) : 0;
   if (!address) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
   auto &reserved = *static_cast<Allocation *>(make_object(type::memory));
   reserved.storage = Storage::kReserved;
@@ -96,10 +94,7 @@ BEHAVIOUR(k_zePhysicalMemCreate) {
 
   if (!on_host && !call[1]) return ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
   const Ref<Allocation> physical = static_cast<Allocation *>(make_object(type::physical_mem));
-  if (os::kCanShare) {
-    call.extension(description, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC);  // any can be exported
-    if (const Result result = import_bytes(call, description, *physical, size)) return result;
-  }
+  if (const Result result = import_bytes(call, description, *physical, size)) return result;
   if (!physical->bytes) {
     physical->size = size;
     if (!charge(*physical, on_host ? nullptr : call.object(1))) return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;

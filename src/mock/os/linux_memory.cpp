@@ -72,11 +72,11 @@ bool alias(uintptr_t from, uintptr_t address, size_t size) {
 
 const bool kCanShare = true;
 
-File share(uintptr_t address, size_t size) {
+File share(uintptr_t address, size_t size, size_t file_size) {
   const int descriptor = memfd_create("l0guard-mock", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (descriptor < 0) return {};
   const bool sized =
-      ftruncate(descriptor, static_cast<off_t>(size)) == 0 && fcntl(descriptor, F_ADD_SEALS, kSeals) == 0;
+      ftruncate(descriptor, static_cast<off_t>(file_size)) == 0 && fcntl(descriptor, F_ADD_SEALS, kSeals) == 0;
   if (const uintptr_t copy = sized ? map_file(descriptor, 0, size) : 0) {
     copy_pages(pointer(copy), pointer(address), size);
     release(copy, size);

@@ -33,8 +33,9 @@ struct File {
   uint64_t size = 0;
 };
 
-// Moves the pages into a new file, which stays mapped at their address. No other thread may be writing to them.
-File share(uintptr_t address, size_t size);
+// Moves the pages into a new file of `file_size`, which stays mapped at their address. No other thread may be writing
+// to them.
+File share(uintptr_t address, size_t size, size_t file_size);
 
 // What this descriptor is now: programs close and reuse those that they are given.
 File describe_file(int descriptor);

@@ -39,7 +39,7 @@ bool alias(uintptr_t, uintptr_t, size_t) { return false; }
 
 const bool kCanShare = false;
 
-File share(uintptr_t, size_t) { return {}; }
+File share(uintptr_t, size_t, size_t) { return {}; }
 File describe_file(int) { return {}; }
 bool is_shared_memory(int) { return false; }
 File duplicate(int) { return {}; }
