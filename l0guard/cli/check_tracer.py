@@ -54,7 +54,9 @@ def _scenes(options: argparse.Namespace, tracer: Tracer) -> list[Scene]:
     scenes = [scene for scene in SCENES.values() if scene.order_for(tracer)]
     for name in options.scene or []:
         if SCENES[name] not in scenes:
-            options.parser.error(f"the scene {name} does not apply to a {tracer.sort} tracer")
+            options.parser.error(
+                f"the scene {name} does not apply to a {tracer.sort} tracer: {SCENES[name].why_not(tracer)}"
+            )
     return [scene for scene in scenes if not options.scene or scene.name in options.scene]
 
 
@@ -144,6 +146,11 @@ def _judge(options: argparse.Namespace, scenes: list[Scene], tracer: Tracer, rig
         hung = (described["status"], scene.name) == ("hang", "live") and not tracer.is_preloaded
         if number == 1 and (hung or any(each.status == "error" for each in result.findings)):
             return {**report, "error": described["explanation"]}
+
+    unplayed = () if options.scene else SCENES.values()
+    report["not_applicable"] = {scene.name: why for scene in unplayed if (why := scene.why_not(tracer))}
+    for name, why in report["not_applicable"].items():
+        print(f"{'':8}{name:{max(map(len, SCENES))}}  n/a   {why}", file=progress)
 
     played = [scene.name for scene in scenes]
     report["unmatched"] = accepted.unmatched(

@@ -13,7 +13,7 @@ from .accepted import Accepted
 from .child import Ending, describe_exit, is_crash
 from .journal import VERDICTS, Call, Journal
 from .rigs import Rig
-from .scenes import Scene
+from .scenes import CAVEATS, Scene
 from .tracer import Tracer
 
 _SUMMARY = re.compile(r"l0guard\[\d+:\d+\] info: guard closed \((\w+)\): (.*)\n")
@@ -215,8 +215,8 @@ class Result:
         else:
             brief = f"{len(self.journal.destroyed)} destroyed" if self.rig.has_journal else "no crash"
         brief = brief or "nothing to destroy"
-        stayed = "; the loader stayed loaded" if "loader-stayed" in self.journal.notes else ""
-        return Finding("safe", brief, brief + stayed)
+        caveats = [caveat for note, caveat in CAVEATS.items() if note in self.journal.notes]
+        return Finding("safe", brief, "; ".join([brief, *caveats]))
 
     def next_call(self, live: Result) -> Call | None:
         """The call that stop would have made next, to judge by the scene "live". A call into a loader that

@@ -24,6 +24,16 @@ class Scene:
             return _PRELOADED.get(self.name) if sys.platform == "linux" else None
         return self.order if self.in_python or not tracer.is_python else None
 
+    def why_not(self, tracer: Tracer) -> str | None:
+        """Why the scene does not apply to this tracer, or None if it does."""
+        if self.order_for(tracer):
+            return None
+        if tracer.is_preloaded:
+            return "a preloaded library is never unloaded" if sys.platform == "linux" else "only Linux preloads"
+        if self.name == "client-unloaded":
+            return "a Python module is never unloaded"
+        return "it starts or stops the tracer where no Python code can run"
+
 
 _ALL = (
     Scene("live", "stop is called in main", runtime_outlives_stop=True, in_python=True),
@@ -63,6 +73,13 @@ _PRELOADED = {
     "race-exit": "main returns while a thread is inside a traced call",
     "race-unload": "main lets go of the loader while a worker uses it, and the worker unloads it",
 }
+
+CAVEATS = {
+    "loader-stayed": "the loader stayed loaded, as the tracer holds it or it cannot be unloaded",
+    "not-blocked": "no thread was held in a call, as the tracing layer is off",
+    "only-filled": "no kernel was launched, as this driver runs none",
+}
+"""Why a scene that was played tried less than its order says, by the note that it left in the journal."""
 
 SCENES = {scene.name: scene for scene in _ALL if scene.only_on in (None, sys.platform)}
 """The scenes of this OS, by name."""

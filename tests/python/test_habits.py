@@ -6,6 +6,8 @@ import re
 import pytest
 from support import ROOT, assert_clean, cli, flags, lines, linux_only, run, run_tool, verdicts
 
+from l0guard.testing import Tracer, play
+
 pytestmark = [linux_only, pytest.mark.xdist_group("habits")]
 
 SOURCE = (ROOT / "examples" / "habits" / "counter.cpp").read_text()
@@ -59,7 +61,21 @@ def test_every_kernel_is_reported_once(counter, launch, l0guard_rig, steps):
 
 def test_every_scene_is_safe(counter):
     ending = cli("check", "--json", "--preload", counter)
-    assert (ending.code, {scene["status"] for scene in json.loads(ending.stdout)["scenes"]}) == (0, {"safe"})
+    report = json.loads(ending.stdout)
+    assert (ending.code, {scene["status"] for scene in report["scenes"]}) == (0, {"safe"})
+    assert report["not_applicable"] == {"client-unloaded": "a preloaded library is never unloaded"}
+    assert re.search(r"client-unloaded +n/a +a preloaded library", ending.stderr)
+    assert "the tracer holds it" in next(each for each in report["scenes"] if each["name"] == "unload")["explanation"]
+
+
+@pytest.mark.l0guard_simulation
+def test_a_worker_is_blocked_on_intels_driver_too(counter, hanging, l0guard_rig):
+    safe = play("race-exit", Tracer.preloaded(counter), l0guard_rig)
+    assert (safe.finding.explanation, safe.counts["skipped.left_to_os"]) == (
+        "1 skipped; no kernel was launched, as this driver runs none",
+        1,
+    )
+    assert play("race-exit", Tracer.preloaded(hanging), l0guard_rig, timeout=5).finding.status == "hang"
 
 
 def without(folder, cure, habit):
@@ -67,10 +83,14 @@ def without(folder, cure, habit):
     return build(folder, SOURCE.replace(cure, habit))
 
 
-def test_a_plain_tracer_destroy_hangs_and_check_says_so(launch, tmp_path):
-    tracer = without(tmp_path, "l0guard_zelTracerDestroy(state->guard, ", "zelTracerDestroy(")
-    assert launch(tracer, "10 block", timeout=3).ending.code is None
-    ending = cli("check", "--json", "--preload", tracer, "--scene", "race-exit", "--timeout", "4")
+@pytest.fixture(scope="module")
+def hanging(headers, tmp_path_factory):
+    return without(tmp_path_factory.mktemp("hanging"), "l0guard_zelTracerDestroy(state->guard, ", "zelTracerDestroy(")
+
+
+def test_a_plain_tracer_destroy_hangs_and_check_says_so(launch, hanging):
+    assert launch(hanging, "10 block", timeout=3).ending.code is None
+    ending = cli("check", "--json", "--preload", hanging, "--scene", "race-exit", "--timeout", "4")
     assert (ending.code, json.loads(ending.stdout)["scenes"][0]["status"]) == (1, "hang")
 
 

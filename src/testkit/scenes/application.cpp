@@ -17,6 +17,7 @@ constexpr Word kBytes = 4096;
 constexpr uint64_t kPatience = 5000000000;
 constexpr uint32_t kNone = 0;
 constexpr Word kNull = 0;
+constexpr uint32_t kTracerDescriptor = 1;  // ZEL_STRUCTURE_TYPE_TRACER_DESC
 
 // SPIR-V for  kernel void work() {}
 // clang-format off
@@ -71,6 +72,9 @@ void create(Word &handle, const char *name, Values... values) {
   call_on(handle, name, values..., &handle);
 }
 
+// Intel's driver in simulation runs no command, so nothing may be waited for.
+bool runs_no_command() { return os::environment("L0GUARD_SCENE_IDLE").bytes[0]; }
+
 void make_objects() {
   State &s = state;
   const Descriptor queue = Descriptor(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC)
@@ -88,6 +92,9 @@ void make_objects() {
       Descriptor(ZE_STRUCTURE_TYPE_KERNEL_DESC).with(ze_kernel_desc_t::pKernelName, address("work"));
   create(s.context, "zeContextCreate", s.driver, Descriptor(ZE_STRUCTURE_TYPE_CONTEXT_DESC).get());
   create(s.immediate, "zeCommandListCreateImmediate", s.context, s.device, queue.get());
+  create(s.on_device, "zeMemAllocDevice", s.context, Descriptor(ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC).get(), kBytes,
+         Word{64}, s.device);
+  if (runs_no_command()) return;
   create(s.queue, "zeCommandQueueCreate", s.context, s.device, queue.get());
   create(s.list, "zeCommandListCreate", s.context, s.device, Descriptor(ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC).get());
   create(s.fence, "zeFenceCreate", s.queue, Descriptor(ZE_STRUCTURE_TYPE_FENCE_DESC).get());
@@ -95,8 +102,6 @@ void make_objects() {
   create(s.event, "zeEventCreate", s.pool, event.get());
   create(s.host, "zeMemAllocHost", s.context, Descriptor(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC).get(), kBytes,
          Word{64});
-  create(s.on_device, "zeMemAllocDevice", s.context, Descriptor(ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC).get(), kBytes,
-         Word{64}, s.device);
   call_on(s.module, "zeModuleCreate", s.context, s.device, module.get(), &s.module, kNull);
   create(s.kernel, "zeKernelCreate", s.module, kernel.get());
   call("zeKernelSetGroupSize", s.kernel, uint32_t{1}, uint32_t{1}, uint32_t{1});
@@ -114,9 +119,9 @@ void find_device(void *loader, void *preloaded) {
 }
 
 void work() {
-  // Intel's driver in simulation runs no command, so there would be nothing to wait for.
-  if (os::environment("L0GUARD_SCENE_IDLE").bytes[0]) return mock::note("worked");
   const State &s = state;
+  // Other tracers' scenes unload the driver under the application's objects, which a real one may not survive.
+  if (runs_no_command() && !s.preloaded) return mock::note("worked");
   mock::note("working");
   if (!s.context) make_objects();
   static unsigned char pattern;
@@ -125,6 +130,7 @@ void work() {
   const auto signals_nothing = [](const char *name, auto... values) { call(name, values..., kNull, kNone, kNull); };
 
   signals_nothing("zeCommandListAppendMemoryFill", s.immediate, s.on_device, &pattern, Word{1}, kBytes);
+  if (runs_no_command()) return mock::note("only-filled"), mock::note("worked");
   signals_nothing("zeCommandListAppendLaunchKernel", s.immediate, s.kernel, &groups);
   call("zeCommandListAppendBarrier", s.immediate, s.event, kNone, kNull);
   call("zeEventHostSynchronize", s.event, kPatience);
@@ -146,15 +152,20 @@ void clean_up() {
   const State &s = state;
   if (!s.context) return;
   mock::note("cleaning-up");
-  call("zeCommandListDestroy", s.list);
-  call("zeCommandListDestroy", s.immediate);
-  call("zeFenceDestroy", s.fence);
-  call("zeCommandQueueDestroy", s.queue);
-  call("zeKernelDestroy", s.kernel);
-  call("zeModuleDestroy", s.module);
-  call("zeEventDestroy", s.event);
-  call("zeEventPoolDestroy", s.pool);
-  for (const Word memory : {s.host, s.on_device}) call_on(memory, "zeMemFree", s.context, memory);
+  const auto destroy = [](const char *name, Word handle) {
+    if (handle) call(name, handle);
+  };
+  destroy("zeCommandListDestroy", s.list);
+  destroy("zeCommandListDestroy", s.immediate);
+  destroy("zeFenceDestroy", s.fence);
+  destroy("zeCommandQueueDestroy", s.queue);
+  destroy("zeKernelDestroy", s.kernel);
+  destroy("zeModuleDestroy", s.module);
+  destroy("zeEventDestroy", s.event);
+  destroy("zeEventPoolDestroy", s.pool);
+  for (const Word memory : {s.host, s.on_device}) {
+    if (memory) call_on(memory, "zeMemFree", s.context, memory);
+  }
   call("zeContextDestroy", s.context);
   state.context = 0;
   mock::note("cleaned-up");
@@ -163,6 +174,18 @@ void clean_up() {
 void introduce_thread() {
   uint32_t count = 0;
   call("zeDeviceGet", state.driver, &count, kNull);
+}
+
+void intercept_block(void (*function)()) {
+  using Prologue = void (*)(void *, Result, void (*)(), void **);
+  const Prologue prologue = [](void *, Result, void (*given)(), void **) { given(); };
+  const Descriptor tracer =
+      Descriptor(kTracerDescriptor).with(zel_tracer_desc_t::pUserData, reinterpret_cast<Word>(function));
+  auto *make = os::find<Result(decltype(tracer.get()), Word *)>(state.loader, "zelTracerCreate");
+  auto *add = os::find<Result(Word, uint32_t, Prologue)>(state.loader, "zelTracerContextGetStatusRegisterCallback");
+  auto *enable = os::find<Result(Word, uint8_t)>(state.loader, "zelTracerSetEnabled");
+  Word handle = 0;
+  if (make && add && enable && !make(tracer.get(), &handle) && !add(handle, 0, prologue)) enable(handle, 1);
 }
 
 void block() {

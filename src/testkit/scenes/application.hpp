@@ -19,5 +19,7 @@ void introduce_thread();
 // tracer's.
 constexpr const char *kBlockingFunction = "zeContextGetStatus";
 void block();
+// For a driver that cannot be slowed: has the tracing layer, if there is one, run `function` in that call.
+void intercept_block(void (*function)());
 
 }  // namespace l0guard::scenes::application

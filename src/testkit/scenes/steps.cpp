@@ -155,14 +155,24 @@ void stop_on_threads() {
 }
 
 void block_on_thread() {
+  static std::atomic<bool> intercepted;
   auto *inside = mock_control<uint32_t()>("l0guard_mock_inside");
-  if (!inside) return;
-  mock_control<int(const char *, uint32_t)>("l0guard_mock_slow")(application::kBlockingFunction, kBlockedUs);
+  if (inside) {
+    mock_control<int(const char *, uint32_t)>("l0guard_mock_slow")(application::kBlockingFunction, kBlockedUs);
+  } else {
+    application::intercept_block([] {
+      intercepted.store(true);
+      os::sleep_us(kBlockedUs);
+    });
+  }
   os::start_thread([] {
     application::block();
     threads_done.fetch_add(1);
   });
-  while (inside() == 0 && threads_done.load() == 0) os::sleep_us(100);
+  while (!(inside ? inside() > 0 : intercepted.load())) {
+    if (threads_done.load()) return note("not-blocked");
+    os::sleep_us(100);
+  }
 }
 
 void work_on_thread() {

@@ -30,7 +30,7 @@ void stop_at_unload();
 // Returns when a thread is inside a destroy, or all have finished.
 void stop_on_threads();
 // Returns when a thread of the application's is inside a call that outlasts any time limit. That takes the mock
-// driver.
+// driver, or a tracing layer.
 void block_on_thread();
 // The thread has a reference of its own to the loader, which it drops when it is done.
 void work_on_thread();
