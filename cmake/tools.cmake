@@ -9,6 +9,11 @@ foreach(auditor l0guard_redirect l0guard_check)
   target_sources(${auditor} PRIVATE src/tools/linker/valgrind.cpp)
 endforeach()
 add_library(l0guard_cpp_runtime MODULE src/tools/linker/cpp_runtime.cpp)
+# The watcher has an unwinder of its own. See src/tools/check/stack.cpp.
+target_compile_options(l0guard_check PRIVATE -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+target_link_options(l0guard_check PRIVATE
+  -static-libgcc
+  LINKER:--exclude-libs,ALL,--wrap=_Unwind_Find_FDE,--wrap=dl_iterate_phdr,--wrap=_dl_find_object)
 
 set(l0guard_tool_targets l0guard_redirect l0guard_cpp_runtime l0guard_protect l0guard_check)
 foreach(target ${l0guard_tool_targets})

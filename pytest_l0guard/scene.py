@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from l0guard.sanitizer.telling import evidence
 from l0guard.testing import SCENES, Accepted, Result, Rig, Tracer, play
 
 
@@ -29,10 +30,10 @@ class SceneTest:
         `accept` is a file of accepted findings. An entry for this scene that no longer matches gives a warning.
         """
         accepted = Accepted(accept)
-        result = self.play(tracer, **options)
+        result = self.play(tracer, **{"watched": True, **options})
         if left := result.beyond(accepted):
-            text = f"{self.name} ({result.order}): {left[0].explanation}\non {self.rig}\n{result.stderr}"
-            pytest.fail(text.strip(), pytrace=False)
+            heading = f"{self.name} ({result.order}): {left[0].explanation}\non {self.rig}"
+            pytest.fail("\n".join([heading, *evidence(left[0]), result.stderr]).strip(), pytrace=False)
         for line in accepted.unmatched(lambda entry: entry.where == self.name):
             warnings.warn(line, stacklevel=2)
         return result

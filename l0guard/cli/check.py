@@ -35,6 +35,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--accept", metavar="FILE", help="pass the findings that this file lists")
     add("--write-accepted", metavar="FILE", help="write a file that accepts every finding of this run")
     add("--timeout", type=_seconds, metavar="SECONDS", help="for each scene (default: 10), or for the command")
+    add("--exit-timeout", type=_seconds, metavar="SECONDS", help="for one step of an exit (default: 60)")
     add("--json", action="store_true", help="print JSON; anything else goes to stderr")
 
     add = parser.add_argument_group("for a tracer").add_argument
@@ -49,5 +50,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    if any(name == "L0GUARD_REPORT" for name, _ in options.env):
+        options.parser.error("--env L0GUARD_REPORT would have no effect, since check sets that itself")
+    if options.write_accepted is not None:
+        # Before the run, which may take hours.
+        open(options.write_accepted, "a").close()
     options.env = [*mock_variables(options).items(), *options.env]
     return check_tracer.run(options) if options.command is None else check_command.run(options)

@@ -1,22 +1,29 @@
-"""`check` for a command: it runs unmodified, and each of its Level Zero calls is judged."""
+"""`check` for a command: it runs unmodified, and its Level Zero calls and its exit are judged."""
 
 from __future__ import annotations
 
 import argparse
 import os
+import shlex
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TextIO
 
 from .._files import WINDOWS
-from ..sanitizer import records
-from ..sanitizer.findings import entry_for, gather, is_accepted, tell_finding, tell_leak
+from .._status import describe_exit
+from ..sanitizer import doubts, judge
+from ..sanitizer.clock import Clock
+from ..sanitizer.finding import Finding
+from ..sanitizer.records import Records, ReportFile
 from ..sanitizer.symbols import can_symbolise
+from ..sanitizer.telling import advice, tell, tell_leaks
 from ..testing import Accepted, Rig
-from ..testing.child import describe_exit
+from ..testing.accepted import Entry
 from ..testing.commands import command_environment
-from ..testing.linker import audit
+from ..testing.linker import watch
 from ..testing.programs import why_out_of_reach
 from ..testing.rigs import without_rigs
 from .launch import required
@@ -25,94 +32,199 @@ from .report import Report, conclude
 from .supervisor import Outcome, supervise
 
 _FOR_TRACERS = ("library", "start", "stop", "void_start", "preload", "scene", "allow_leaks", "under")
-_MAX_LEAKS_SHOWN = 10
+_EXIT_TIMEOUT = 60
 
 
-def _environment(options: argparse.Namespace, rig: Rig, folder: Path) -> dict[str, str]:
+@dataclass
+class Verdict:
+    command: Sequence[str]
+    rig: Rig
+    outcome: Outcome
+    accepted: Accepted
+    findings: list[Finding]
+    leaks: list[Finding]
+    failures: list[Finding]
+    """Crashes and hangs from before exit began."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Those that the user has added for the command."""
+    gaps: list[str] = field(default_factory=list)
+    unwatched: list[str] = field(default_factory=list)
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def accepts(self, finding: Finding) -> bool:
+        return self.accepted.covers(finding.wheres(), finding.what, finding.function)
+
+    def left(self, findings: list[Finding]) -> list[Finding]:
+        return [finding for finding in findings if not self.accepts(finding)]
+
+    def cure(self, finding: Finding) -> list[str] | None:
+        if finding.protect is None:
+            return None
+        # In front, since `protect` adds to LD_PRELOAD. The mock's are of no use there.
+        variables = [f"{name}={value}" for name, value in self.variables.items() if not name.startswith("L0GUARD_MOCK")]
+        return [
+            *(["env", *variables] if variables else []),
+            "l0guard",
+            "protect",
+            *finding.protect,
+            "--",
+            *self.command,
+        ]
+
+    def entries(self) -> list[Entry]:
+        found = [Entry(next(each.wheres()), each.what, each.function or "-") for each in self.findings]
+        return found + [Entry(name, "unwatched", "-") for name in self.unwatched]
+
+    def as_json(self) -> Report:
+        findings = [
+            each.as_json() | {"advice": advice(each), "cure": self.cure(each), "accepted": self.accepts(each)}
+            for each in self.findings
+        ]
+        return {
+            "safe": not self.left(self.findings) and not self.error,
+            "tier": self.rig.tier,
+            "rig": str(self.rig),
+            "error": self.error,
+            "command": self.command,
+            "exit_code": self.outcome.code,
+            "findings": findings,
+            "failures": [each.as_json() for each in self.failures],
+            "leaks": [each.as_json() | {"accepted": self.accepts(each)} for each in self.leaks],
+            "gaps": self.gaps,
+            "notes": self.notes,
+            "unmatched": self.accepted.unmatched(),
+        }
+
+
+def _environment(rig: Rig, base: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+    for name, value in variables.items():
+        if rig.driver_variables.get(name, value) != value:
+            raise ValueError(f"--env {name} would have no effect, since it is what selects {rig}")
     # A preloaded library may be found only through the caller's redirects.
-    redirects = {name: value for name, value in os.environ.items() if name == "L0GUARD_REDIRECT"}
-    environment = command_environment(rig, {**without_rigs(os.environ), **redirects, **dict(options.env)})
-    environment["L0GUARD_REPORT"] = str(folder / "report")
+    redirects = {name: value for name, value in base.items() if name == "L0GUARD_REDIRECT"}
+    environment = command_environment(rig, {**without_rigs(base), **redirects, **variables})
     # Of the two ways in which a driver dies, this is the earlier.
     environment.setdefault("L0GUARD_MOCK_DEATH", "static")
     if rig.tier == "simulation":
         environment.setdefault("AUBDumpCaptureFileName", os.devnull)
-    audit(environment, "l0guard_check")
     return environment
 
 
-def _why_no_verdict(code: int | None, seen: records.Records, out_of_reach: str | None) -> str | None:
-    """For a run with no finding."""
-    if seen.lost:
-        return "the report is full"
-    if unwatched := seen.named("unwatched"):
-        return f"{unwatched[0]} could not be watched: it is a second loader, or the system refuses to make it writable"
-    if code is None:
-        return "the command ran out of time, with no bad call so far"
-    if code and (gaps := seen.named("gap")):
-        return f"the command failed ({describe_exit(code)}) after using what the mock does not model: {', '.join(gaps)}"
-    if code:
-        return f"the command failed ({describe_exit(code)}), but not by a bad Level Zero call"
-    if not seen.named("used"):
-        return f"{out_of_reach}, so it cannot be checked" if out_of_reach else "the command never used Level Zero"
-    return None
+def _weigh(verdict: Verdict, seen: Records, ending: judge.Ending, environment: Mapping[str, str]) -> None:
+    """Fills in why there is no telling, and what else the user should know."""
+    outcome, accepted = verdict.outcome, verdict.accepted
+    unwatched = dict(doubts.unwatched(seen, lambda path: why_out_of_reach(path, environment)))
+    if seen.first_process != outcome.process and (reason := why_out_of_reach(verdict.command[0], environment)):
+        unwatched[verdict.command[0]] = f"{reason}, so it cannot be checked"
+    verdict.unwatched = [os.path.basename(name) or "-" for name in unwatched]
+    verdict.gaps = [name for name in seen.named("gap") if not accepted.covers(["-"], "gap", name)]
 
-
-def _judge(options: argparse.Namespace, command: Sequence[str], rig: Rig, accepted: Accepted) -> tuple[Report, Outcome]:
-    with tempfile.TemporaryDirectory(prefix="l0guard-") as name:
-        folder = Path(name).absolute()
-        records.create(folder / "report")
-        environment = _environment(options, rig, folder)
-        outcome = supervise(command, environment, sys.stderr if options.json else None, options.timeout)
-        code = outcome.code
-        seen = records.read(folder / "report")
-    findings, leaks = gather(seen.records)
-    for each in (*findings, *leaks):
-        each["accepted"] = is_accepted(each, accepted)
-    gaps = [name for name in seen.named("gap") if not accepted.covers(["-"], "gap", name)]
-    failed = any(not finding["accepted"] for finding in findings)
-    error = None if failed else _why_no_verdict(code, seen, why_out_of_reach(command[0], environment))
-    notes = [
-        (gaps and not error, f"the mock does not model {', '.join(gaps)}"),
-        (seen.lost or seen.forgotten, "the report ran out of room, so there may be more findings or leaks"),
-        ((findings or leaks) and not can_symbolise(), "install binutils to see function names in the stacks"),
+    used = {record.process for record in seen.of("used")}
+    died_at_exit = any(each.death for each in verdict.findings)
+    survivors = ", ".join(map(str, outcome.survivors))
+    blind = [
+        *["the report is full"] * bool(seen.lost),
+        *(
+            text
+            for name, text in unwatched.items()
+            if not accepted.covers([os.path.basename(name) or "-"], "unwatched", None)
+        ),
+        *[f"the command has left {survivors} running, whose exit cannot be checked"] * bool(survivors),
     ]
-    return {
-        "safe": not failed and not error,
-        "tier": rig.tier,
-        "rig": str(rig),
-        "error": error,
-        "command": command,
-        "exit_code": code,
-        "findings": findings,
-        "leaks": leaks,
-        "gaps": gaps,
-        "notes": [note for applies, note in notes if applies],
-        "unmatched": accepted.unmatched(),
-    }, outcome
+    unexplained = [
+        *filter(None, [None if died_at_exit and (outcome.code or -1) < 0 else doubts.failure(seen, ending)]),
+        *(f"process {each.process} crashed before its exit" for each in verdict.failures if each.process in used),
+        *doubts.cut_short(seen, ending),
+        *["the command never used Level Zero"] * (not used and not died_at_exit),
+    ]
+    if not verdict.left(verdict.findings):
+        verdict.error = next(iter([*blind, *unexplained]), None)
+
+    gaps = ", ".join([*verdict.gaps, *seen.named("gap-detail")])
+    skipped = sum(record.count for record in seen.of("kernel-skipped"))
+    calls = {each.process for each in verdict.findings if not each.death}
+    notes = [
+        (verdict.gaps and not verdict.error, f"the mock does not model {gaps}"),
+        (skipped, f"the mock skipped {_counted(skipped, 'kernel')}, so the program's results are wrong"),
+        (
+            any(each.death and each.process in calls for each in verdict.findings),
+            "a bad call is not carried out, so the death that followed one may come from that",
+        ),
+        (seen.forgotten, "the report ran out of room, so there may be more leaks"),
+        (
+            (verdict.findings or verdict.leaks or verdict.failures) and not can_symbolise(),
+            "install binutils to see function names in the stacks",
+        ),
+    ]
+    verdict.notes = [*(text for text in blind if text != verdict.error), *(text for applies, text in notes if applies)]
+
+
+def _announce(process: int, waited: float) -> None:
+    text = f"the exit of process {process} has stood still for {waited:.0f} s; --exit-timeout says how long to wait"
+    if waited >= 5:
+        print(f"l0guard: {text}", file=sys.stderr, flush=True)
+
+
+def check(
+    command: Sequence[str],
+    rig: Rig,
+    base: Mapping[str, str],
+    *,
+    variables: Mapping[str, str] | None = None,
+    accepted: Accepted | None = None,
+    stdout: TextIO | None = None,
+    timeout: float | None = None,
+    exit_timeout: float = _EXIT_TIMEOUT,
+) -> Verdict:
+    """Runs the command in the environment `base`, with `variables` and what it takes to watch it added."""
+    environment = _environment(rig, base, variables or {})
+    with tempfile.TemporaryDirectory(prefix="l0guard-") as name, ReportFile(Path(name, "report").absolute()) as report:
+        watch(environment, report.path)
+        clock = Clock(report, exit_timeout, _announce)
+        outcome = supervise(
+            command,
+            environment,
+            stdout,
+            timeout,
+            tick=clock.tick,
+            before_timeout=lambda tree: clock.time_is_up(process.id for process in tree),
+        )
+        seen = report.read()
+    ending = judge.Ending(outcome.process, outcome.code, clock.stuck, clock.excused)
+    at_exit, earlier = judge.deaths(seen, ending)
+    # A program may have a child crash on purpose, and at a time-out most processes are only waiting.
+    used = {record.process for record in seen.of("used")}
+    failures = [each for each in earlier if each.process in used or (each.status == "crash" and outcome.code)]
+    findings = [*judge.bad_calls(seen), *at_exit]
+    verdict = Verdict(
+        command, rig, outcome, accepted or Accepted(), findings, judge.leaks(seen), failures, variables or {}
+    )
+    _weigh(verdict, seen, ending, environment)
+    return verdict
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count or 'no'} {noun}{'s' * (count != 1)}"
 
 
-def _explain(report: Report) -> None:
-    findings, leaks = ([each for each in report[key] if not each["accepted"]] for key in ("findings", "leaks"))
+def _explain(verdict: Verdict) -> None:
+    code, findings = verdict.outcome.code, verdict.left(verdict.findings)
     # A program that ends early leaks as a matter of course.
-    leaks = leaks if report["exit_code"] == 0 else []
-    lines = [*map(tell_leak, leaks[:_MAX_LEAKS_SHOWN]), *map(tell_finding, findings)]
-    lines += [f"l0guard: {note}" for note in report["notes"]]
-    if not report["error"]:
-        calls, passed = sum(finding["count"] for finding in findings), len(report["findings"]) - len(findings)
-        code = report["exit_code"]
+    leaks = verdict.left(verdict.leaks) if code == 0 else []
+    lines = [*tell_leaks(leaks), *map(tell, verdict.failures)]
+    lines += [tell(each, shlex.join(verdict.cure(each) or [])) for each in findings]
+    lines += [f"l0guard: {note}" for note in verdict.notes]
+    if not verdict.error:
+        calls, passed = sum(each.count for each in findings if not each.death), len(verdict.findings) - len(findings)
+        in_calls = f" in {_counted(calls, 'call')}" if calls and not any(each.death for each in findings) else ""
         parts = [
-            (True, _counted(len(findings), "finding") + (f" in {_counted(calls, 'call')}" if calls else "")),
+            (True, _counted(len(findings), "finding") + in_calls),
             (passed, f"{passed} accepted"),
-            (leaks, f"{_counted(sum(leak['count'] for leak in leaks), 'object')} leaked, which is no failure"),
-            (leaks[_MAX_LEAKS_SHOWN:], "--json has every leak"),
+            (leaks, f"{_counted(sum(leak.count for leak in leaks), 'object')} leaked, which is no failure"),
             (code != 0, f"the command {'ran out of time' if code is None else f'ended with {describe_exit(code)}'}"),
         ]
-        lines.append(f"SUMMARY: l0guard, on {report['rig']}: {'; '.join(text for applies, text in parts if applies)}.")
+        lines.append(f"SUMMARY: l0guard, on {verdict.rig}: {'; '.join(text for applies, text in parts if applies)}.")
     for line in lines:
         print(line, file=sys.stderr)
 
@@ -120,12 +232,19 @@ def _explain(report: Report) -> None:
 def run(options: argparse.Namespace) -> int:
     if WINDOWS:
         options.parser.error("checking a command works only on Linux")
-    if any(getattr(options, name) for name in _FOR_TRACERS):
+    if any(getattr(options, name) not in (None, False) for name in _FOR_TRACERS):
         options.parser.error("give a tracer and its options, or a command after --, but not both")
-    command = required(options, options.command)
-    accepted = Accepted(options.accept)
-    report, outcome = _judge(options, command, chosen_rig(options), accepted)
-    status = conclude(options, report, map(entry_for, report["findings"]), _explain)
-    if outcome.interrupted:
+    verdict = check(
+        required(options, options.command),
+        accepted=Accepted(options.accept),
+        rig=chosen_rig(options),
+        base=dict(os.environ),
+        variables=dict(options.env),
+        stdout=sys.stderr if options.json else None,
+        timeout=options.timeout,
+        exit_timeout=options.exit_timeout or _EXIT_TIMEOUT,
+    )
+    status = conclude(options, verdict.as_json(), verdict.entries(), lambda _: _explain(verdict))
+    if verdict.outcome.interrupted:
         raise KeyboardInterrupt
     return status

@@ -13,9 +13,11 @@ from fnmatch import filter as matching
 from typing import Any
 
 from .._files import WINDOWS
+from ..sanitizer.finding import Finding
+from ..sanitizer.telling import evidence
 from ..testing import SCENES, Accepted, Result, Rig, Scene, Tracer, play
 from ..testing.accepted import Entry
-from ..testing.result import CANNOT_TELL, Finding
+from ..testing.result import CANNOT_TELL
 from ..testing.rigs import rig_for
 from .options import chosen_rig, quoted
 from .report import Report, conclude
@@ -26,6 +28,8 @@ def _tracer(options: argparse.Namespace) -> Tracer:
     if options.preload is not None:
         if library or start or stop:
             options.parser.error("--preload takes no other library, and no start or stop function")
+        if options.void_start or options.allow_leaks:
+            options.parser.error("--void-start and --allow-leaks have no effect with --preload")
         if WINDOWS:
             options.parser.error("--preload works only on Linux")
         return Tracer.preloaded(options.preload)
@@ -75,6 +79,8 @@ def _replay(options: argparse.Namespace, scenes: list[Scene], tracer: Tracer, ri
     under = shlex.split(options.under, posix=not WINDOWS)
     if len(scenes) != 1:
         options.parser.error("--under needs one --scene")
+    if options.json or options.accept or options.write_accepted or options.timeout or options.allow_leaks:
+        options.parser.error("--under gives no verdict, so the options that are about one have no effect")
     if not under or not shutil.which(under[0]):
         options.parser.error(f"--under: there is no program {options.under!r}")
     program = os.path.abspath(under[0]) if os.path.dirname(under[0]) else under[0]
@@ -96,10 +102,14 @@ def _entry(scene: Scene, finding: Finding) -> Entry:
 def _describe(options: argparse.Namespace, result: Result, live: Result, accepted: Accepted) -> dict[str, Any]:
     found = [each for each in result.findings if each.status != "leak" or not options.allow_leaks]
     left = [each for each in result.beyond(accepted) if each in found]
-    finding = left[0] if left else result.finding._replace(status="accepted" if found else "safe")
-    if finding.status == "crash" and (call := result.next_call(live)):
+    finding = left[0] if left else replace(result.finding, status="accepted" if found else "safe")
+    if finding.status == "crash" and (fatal := result.fatal_call()):
+        finding = replace(
+            fatal, status="crash", brief=finding.brief, explanation=f"{finding.explanation}, in {fatal.function}"
+        )
+    elif finding.status == "crash" and (call := result.next_call(live)):
         explanation = f"{finding.explanation}; to judge by the scene live, the call was {call.function}"
-        finding = finding._replace(explanation=explanation, function=call.function)
+        finding = replace(finding, explanation=explanation, function=call.function)
     return {
         "name": result.scene.name,
         "order": result.order,
@@ -108,6 +118,8 @@ def _describe(options: argparse.Namespace, result: Result, live: Result, accepte
         "explanation": finding.explanation,
         "function": finding.function,
         "entries": [_entry(result.scene, each) for each in found if each.status not in ("error", "untouched")],
+        "findings": [each.as_json() for each in found],
+        "evidence": evidence(finding),
         "exit_code": result.ending.code,
         "stdout": result.ending.stdout,
         "stderr": result.stderr,
@@ -133,12 +145,14 @@ def _judge(options: argparse.Namespace, scenes: list[Scene], tracer: Tracer, rig
     print(f"Checking {options.library or options.preload or options.start} on {rig}.", file=progress, flush=True)
 
     # Only the mocks can tell whether the tracer makes any calls, and which.
-    live = play("live", tracer, rig_for("mock"), timeout=timeout)
+    live = play("live", tracer, rig_for("mock"), timeout=timeout, watched=True)
     if live.finding.status == "untouched":
         return {**report, "error": live.finding.explanation}
     for number, scene in enumerate(scenes, 1):
         print(f"[{number:2}/{len(scenes)}] {scene.name:{max(map(len, SCENES))}}  ", end="", file=progress, flush=True)
-        result = live if (scene, rig) == (live.scene, live.rig) else play(scene, tracer, rig, timeout=timeout)
+        result = (
+            live if (scene, rig) == (live.scene, live.rig) else play(scene, tracer, rig, timeout=timeout, watched=True)
+        )
         described = _describe(options, result, live, accepted)
         print(_progress(described), file=progress, flush=True)
         report["scenes"].append(described)
@@ -166,7 +180,8 @@ def _explain(report: Report) -> None:
         return
     for scene in _failed(report):
         print(f"\n{scene['name']}: {scene['order']}.")
-        print(textwrap.indent(f"What happened: {scene['explanation']}.\nReplay: {scene['replay']}", "  "))
+        lines = [f"What happened: {scene['explanation']}.", *scene["evidence"], f"Replay: {scene['replay']}"]
+        print(textwrap.indent("\n".join(lines), "  "))
     if _failed(report):
         print("\nWhat to do: put the tracer's late calls behind a guard. The manual's page \"Adopting\" shows how.")
     statuses = [scene["status"] for scene in report["scenes"]]
@@ -175,6 +190,8 @@ def _explain(report: Report) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.exit_timeout:
+        options.parser.error("--exit-timeout has no effect on a tracer, for which --timeout is the limit")
     tracer = replace(_tracer(options), environment=dict(options.env))
     scenes, accepted, rig = _scenes(options, tracer), Accepted(options.accept), chosen_rig(options)
     if options.under is not None:

@@ -19,9 +19,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TextIO
 
+from .._tree import Process, descendants
 from . import start
 from .launch import cannot_run, execute
-from .tree import Process, descendants
 
 _TICK = 0.05
 _TIME_TO_DIE = 10

@@ -9,47 +9,56 @@ import subprocess
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from contextlib import suppress
 
 from .records import Place
 
+Source = tuple[str | None, str | None, int | None]
+"""A function, a file and a line."""
 
-class Frame(NamedTuple):
-    function: str | None
-    file: str | None
-    line: int | None
-    module: str
-    offset: int
+# By a module's path and the time of its last change, and then by offset.
+_known: dict[tuple[str, int], dict[int, list[Source]]] = defaultdict(dict)
 
 
 def can_symbolise() -> bool:
     return all(map(shutil.which, ("addr2line", "nm")))
 
 
-def symbolise(places: Iterable[Place]) -> dict[Place, list[Frame]]:
+def _version(module: str) -> int:
+    with suppress(OSError):
+        return os.stat(module).st_ctime_ns
+    return 0
+
+
+def symbolise(places: Iterable[Place]) -> dict[Place, list[Source]]:
     """For each place, the function that has it, after those that were inlined there."""
     wanted = defaultdict(list)
     for place in set(places):
         wanted[place.module].append(place)
-    frames = {}
+    found = {}
     for module, its_places in wanted.items():
-        readable = can_symbolise() and os.path.isfile(module)
-        # The call is the instruction before the one that it returns to.
-        sources = _sources(module, [place.offset - 1 for place in its_places]) if readable else {}
-        # Without debug information addr2line gives the nearest name, which in a stripped library is often another's.
-        unknown = [place.offset - 1 for place in its_places if not sources.get(place.offset - 1)]
-        names = _names(module, unknown) if readable and unknown else {}
-        for place in its_places:
-            found = sources.get(place.offset - 1) or [(names.get(place.offset - 1), None, None)]
-            frames[place] = [Frame(*each, os.path.normpath(module) if module else "", place.offset) for each in found]
-    return frames
+        known = _known[module, _version(module)]
+        if offsets := {place.offset for place in its_places} - known.keys():
+            known.update(_look_up(module, offsets))
+        found.update({place: known[place.offset] for place in its_places})
+    return found
+
+
+def _look_up(module: str, offsets: set[int]) -> dict[int, list[Source]]:
+    readable = can_symbolise() and os.path.isfile(module)
+    # The call is the instruction before the one that it returns to.
+    sources = _sources(module, [offset - 1 for offset in offsets]) if readable else {}
+    # Without debug information addr2line gives the nearest name, which in a stripped library is often another's.
+    unknown = [offset - 1 for offset in offsets if not sources.get(offset - 1)]
+    names = _names(module, unknown) if readable and unknown else {}
+    return {offset: sources.get(offset - 1) or [(names.get(offset - 1), None, None)] for offset in offsets}
 
 
 def _output(*command: str, given: str = "") -> str:
     return subprocess.run(command, input=given, capture_output=True, encoding="utf-8", errors="replace").stdout
 
 
-def _sources(module: str, addresses: list[int]) -> dict[int, list[tuple[str | None, str | None, int | None]]]:
+def _sources(module: str, addresses: list[int]) -> dict[int, list[Source]]:
     output = _output("addr2line", "-afiCe", module, given="".join(f"{address:#x}\n" for address in addresses))
     parts = re.split(r"^(0x[0-9a-f]+)\n", output, flags=re.MULTILINE)
     return {

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from .journal import VERDICTS
 
-_WHATS = (*VERDICTS, "crash", "hang", "failure", "leak", "gap")
+_WHATS = (*VERDICTS, "crash", "hang", "failure", "leak", "gap", "unwatched")
 
 
 class Entry(NamedTuple):

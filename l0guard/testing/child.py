@@ -6,10 +6,12 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from .._status import describe_exit as describe_exit, is_crash as is_crash
 
 # Intel's simulation writes megabytes for each process.
 _MAX_FILE_SIZE = 512 << 20
@@ -41,8 +43,14 @@ def _kill(child: subprocess.Popen[str]) -> None:
             os.killpg(child.pid, signal.SIGKILL)
 
 
-def run_child(command: Sequence[str | Path], environment: Mapping[str, str], folder: Path, timeout: float) -> Ending:
-    """Runs the command in `folder`, with no core dump."""
+def run_child(
+    command: Sequence[str | Path],
+    environment: Mapping[str, str],
+    folder: Path,
+    timeout: float,
+    before_timeout: Callable[[int], object] = lambda _: None,
+) -> Ending:
+    """Runs the command in `folder`, with no core dump. `before_timeout` is given its id before it is killed."""
     with subprocess.Popen(
         command,
         env=environment,
@@ -58,27 +66,17 @@ def run_child(command: Sequence[str | Path], environment: Mapping[str, str], fol
         try:
             stdout, stderr = child.communicate(timeout=timeout)
         except BaseException as error:
-            _kill(child)
+            try:
+                if isinstance(error, subprocess.TimeoutExpired):
+                    before_timeout(child.pid)
+            finally:
+                _kill(child)
             if not isinstance(error, subprocess.TimeoutExpired):
                 raise
             with suppress(subprocess.TimeoutExpired):
                 return Ending(None, *child.communicate(timeout=5), child.pid)
             return Ending(None, "", "", child.pid)
     return Ending(child.returncode, stdout, stderr, child.pid)
-
-
-def describe_exit(code: int) -> str:
-    """For example "SIGSEGV" or "exit code 3"."""
-    if code < 0:
-        with suppress(ValueError):
-            return signal.Signals(-code).name
-    if code == 0xC0000005:
-        return "access violation"
-    return f"exception {code:#x}" if code >= 0xC0000000 else f"exit code {code}"
-
-
-def is_crash(code: int) -> bool:
-    return code < 0 or code >= 0xC0000000
 
 
 def prepend(environment: dict[str, str], variable: str, *paths: str | Path) -> None:

@@ -6,20 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-VERDICTS = {
-    "after-death": "was called after the runtime had shut down",
-    "died-during": "was still running when the driver shut down",
-    "stale": "was given a handle that this instance of the driver never made",
-    "inherited": "was given, in a forked child, a handle of the parent's",
-    "already-destroyed": "was given a handle that was already destroyed",
-    "parent-destroyed": "was given a handle whose pool or context was already destroyed",
-    "has-children": "destroyed an object whose children still exist",
-    "in-use": "destroyed or reset an object that an unfinished command uses",
-    "still-enabled": "destroyed a tracer that is still enabled",
-    "wrong-kind": "was given a handle of another kind",
-    "null": "was given a null handle",
-    "wild-chain": "was given a struct whose pNext chain leads to unreadable memory or has no end",
-}
+from ..sanitizer.verdicts import VERDICTS as VERDICTS
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,12 @@ def audit(environment: dict[str, str], tool: str) -> None:
     _set_default(environment, "VALGRIND_OPTS", "--run-libc-freeres=no", " ")
 
 
+def watch(environment: dict[str, str], report: Path) -> None:
+    """Has the watcher of `l0guard check` loaded, to write to this file."""
+    environment["L0GUARD_REPORT"] = str(report)
+    audit(environment, "l0guard_check")
+
+
 def redirect(environment: dict[str, str], stem: str, path: Path) -> None:
     """Has `path` loaded whenever a library is asked for whose name is the stem, ".so" and any version."""
     audit(environment, "l0guard_redirect")

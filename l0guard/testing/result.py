@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from .._kinds import KINDS
+from ..sanitizer import judge
+from ..sanitizer.finding import Finding as Finding
+from ..sanitizer.records import Records
 from .accepted import Accepted
 from .child import Ending, describe_exit, is_crash
-from .journal import VERDICTS, Call, Journal
+from .journal import Call, Journal
 from .rigs import Rig
 from .scenes import CAVEATS, Scene
 from .tracer import Tracer
@@ -41,21 +43,6 @@ _PHASES = {
 }
 
 
-class Finding(NamedTuple):
-    status: str
-    """safe; bad-call, crash, hang, failure or leak; or, if there is no telling, error, gap or untouched."""
-    brief: str
-    """A few words, for a table."""
-    explanation: str
-    function: str | None = None
-    """The Level Zero function concerned."""
-
-    @property
-    def what(self) -> str:
-        """Its word in a file of accepted findings: a bad call's verdict, or else the status."""
-        return self.brief.rpartition(" ")[2] if self.status == "bad-call" else self.status
-
-
 @dataclass(frozen=True)
 class Result:
     scene: Scene
@@ -63,6 +50,8 @@ class Result:
     rig: Rig
     ending: Ending
     journal: Journal
+    seen: Records = field(default_factory=Records, repr=False)
+    """What the watcher has recorded, if it was there."""
 
     @property
     def safe(self) -> bool:
@@ -103,7 +92,8 @@ class Result:
             *filter(None, [self._bad_ending()]),
         ]
         # After a crash or a refused call, leaks follow as a matter of course.
-        return found + ([] if bad_calls or self.ending.code != 0 else self._vacuous() or self._leaks())
+        found += [] if bad_calls or self.ending.code != 0 else self._vacuous() or self._leaks()
+        return found or self._bad_calls_beyond_journal()
 
     @property
     def finding(self) -> Finding:
@@ -162,27 +152,43 @@ class Result:
         code = self.ending.code
         return f"crashed ({describe_exit(code)}) {self._phase()}" if code is not None and is_crash(code) else None
 
+    @cached_property
+    def _witnessed(self) -> list[Finding]:
+        return judge.bad_calls(self.seen)
+
     def _bad_calls(self) -> list[Finding]:
-        """One for each function and verdict. The first also says what followed."""
+        """One for each function and verdict in the journal. The first also says what followed."""
         bad = self.journal.bad_calls
+        found = []
+        for function, verdict in dict.fromkeys((call.function, call.verdict) for call in bad):
+            finding = judge.bad_call(function, verdict)
+            found.append(next((each for each in self._witnessed if each.brief == finding.brief), finding))
         more = f", and {len(bad) - 1} more bad calls followed" if len(bad) > 1 else ""
         sequel = more + (f"; the process then {self._crash()}" if self._crash() else "")
-        return [
-            Finding("bad-call", f"{name}: {verdict}", f"{name} {VERDICTS[verdict]}{'' if index else sequel}", name)
-            for index, (name, verdict) in enumerate(dict.fromkeys((call.function, call.verdict) for call in bad))
-        ]
+        return [*(replace(first, explanation=first.explanation + sequel) for first in found[:1]), *found[1:]]
+
+    def _bad_calls_beyond_journal(self) -> list[Finding]:
+        """Those that never reached the mock driver, or went to a real one. Only the journal can tell a call of the
+        application's that is still running from a tracer's."""
+        found = [each for each in self._witnessed if each.what != "died-during"]
+        return list({each.brief: each for each in reversed(found)}.values())[::-1]
+
+    def _death(self, status: str, brief: str, explanation: str) -> Finding:
+        at_exit, earlier = judge.deaths(self.seen, judge.Ending(self.ending.process, self.ending.code))
+        seen = next((each for each in (*at_exit, *earlier) if each.status == status), Finding("", "", ""))
+        return replace(seen, status=status, brief=brief, explanation=explanation)
 
     def _bad_ending(self) -> Finding | None:
         code, notes = self.ending.code, self.journal.notes
         if code is None:
-            return Finding("hang", "hang", f"the process hung {self._phase()}, and was killed")
+            return self._death("hang", "hang", f"the process hung {self._phase()}, and was killed")
         if crash := self._crash():
             when = ", after the loader was unloaded" if "loader-unloaded" in notes else ""
-            return Finding("crash", f"crash: {describe_exit(code)}", f"the process {crash}{when}")
+            return self._death("crash", f"crash: {describe_exit(code)}", f"the process {crash}{when}")
         if "work-failed" in notes:
             return Finding("failure", "the work failed", f"the application's work failed: {self.stderr.strip()}")
         if "child-failed" in notes:
-            return Finding("crash", "crash in the child", "the forked child crashed or failed")
+            return self._death("crash", "crash in the child", "the forked child crashed or failed")
         if "stop-raised" in notes:
             return Finding("failure", "exception", f"stop raised an exception:\n{self.stderr.strip()}")
         if code:
@@ -217,6 +223,10 @@ class Result:
         brief = brief or "nothing to destroy"
         caveats = [caveat for note, caveat in CAVEATS.items() if note in self.journal.notes]
         return Finding("safe", brief, "; ".join([brief, *caveats]))
+
+    def fatal_call(self) -> Finding | None:
+        """The call that went to a loader that was gone, if the watcher saw one."""
+        return next((each for each in self._witnessed if (each.what, each.cause) == ("after-death", "unload")), None)
 
     def next_call(self, live: Result) -> Call | None:
         """The call that stop would have made next, to judge by the scene "live". A call into a loader that

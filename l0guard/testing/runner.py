@@ -11,10 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from .. import _files
+from .._tree import descendants
+from ..sanitizer.clock import Clock
+from ..sanitizer.records import Records, ReportFile
 from .child import Ending, prepend, python_command, run_child
 from .commands import lead_to
 from .journal import Call, Journal
-from .linker import preload, protect
+from .linker import preload, protect, watch
 from .result import Result
 from .rigs import Rig, rig_for
 from .scenes import SCENES, Scene
@@ -52,6 +55,16 @@ def _why_not_preloaded(stage: str, variables: dict[str, str], folder: Path) -> s
     return next(filter(None, problem.groups())) if problem else None
 
 
+def _run_watched(command: list[str], variables: dict[str, str], folder: Path, timeout: float) -> tuple[Ending, Records]:
+    with ReportFile(folder / "report", lets_through=True) as report:
+        watch(variables, report.path)
+
+        def take_stacks(child: int) -> None:
+            Clock(report, timeout).time_is_up([child, *(process.id for process in descendants(child))])
+
+        return run_child(command, variables, folder, timeout, take_stacks), report.read()
+
+
 def play(
     scene: Scene | str,
     tracer: Tracer,
@@ -61,11 +74,13 @@ def play(
     environment: Mapping[str, str] | None = None,
     under: Sequence[str] = (),
     protected: bool = False,
+    watched: bool = False,
 ) -> Result:
     """Plays one scene, by default on the mocks, in a temporary folder.
 
     `environment` is added to the child's. `under` is a command to run it with, such as a debugger; the
-    child then has this terminal, and no time limit. If `protected`, it runs as under `l0guard protect`.
+    child then has this terminal, and no time limit. If `protected`, it runs as under `l0guard protect`. If `watched`,
+    on Linux, it runs as under `l0guard check`, so that findings have stacks; bad calls are still carried out.
     """
     if isinstance(scene, str):
         if scene not in SCENES:
@@ -74,7 +89,7 @@ def play(
     if scene.order_for(tracer) is None:
         raise ValueError(f"the scene {scene.name} does not apply to a {tracer.sort} tracer")
     rig = rig or rig_for("mock")
-    attempt = partial(_play, scene, tracer, rig, timeout, environment or {}, protected)
+    attempt = partial(_play, scene, tracer, rig, timeout, environment or {}, protected, watched and not _files.WINDOWS)
     if not tracer.is_preloaded:
         return attempt([], under)
 
@@ -95,6 +110,7 @@ def _play(
     timeout: float,
     environment: Mapping[str, str],
     protected: bool,
+    watched: bool,
     preloaded: list[Path],
     under: Sequence[str],
 ) -> Result:
@@ -133,6 +149,9 @@ def _play(
             preloads = ["env", f"LD_PRELOAD={variables.pop('LD_PRELOAD')}"] if preloaded else []
             done = subprocess.run([*under, *preloads, *command], env=variables, cwd=folder)
             ending = Ending(done.returncode, "", "", 0)
+        elif watched:
+            ending, seen = _run_watched(command, variables, folder, timeout)
+            return Result(scene, tracer, rig, ending, Journal.read(folder / "journal"), seen)
         else:
             ending = run_child(command, variables, folder, timeout)
         return Result(scene, tracer, rig, ending, Journal.read(folder / "journal"))

@@ -2,8 +2,6 @@
 
 import argparse
 import contextlib
-import io
-import json
 import os
 import re
 import sys
@@ -11,8 +9,8 @@ import tempfile
 
 from programs import DEATHS, Run, letter_of
 
-from l0guard import sanitizer
-from l0guard.cli import main, protect
+from l0guard.cli import protect
+from l0guard.cli.check_command import check
 from l0guard.testing.rigs import rig_for
 
 # The step "stick" calls this function.
@@ -40,15 +38,7 @@ def run_check(programs, script, hang):
     """The report, and what the program did."""
     with programs.transcript() as (variables, read), _quietly():
         command, variables = programs.command(script), variables | _SLOW
-        if hasattr(sanitizer, "check"):
-            report = sanitizer.check(command, rig_for("mock"), {**os.environ, **variables}, timeout=60, hang=hang)
-        else:
-            with contextlib.redirect_stdout(io.StringIO()) as output:
-                options = [f"--env={name}={value}" for name, value in variables.items()]
-                main(["check", "--json", f"--timeout={hang}", *options, "--", *command])
-            report = json.loads(output.getvalue())
-            for finding in report["findings"]:
-                finding.setdefault("culprit", finding["stack"][0]["module"] if finding["stack"] else None)
+        report = check(command, rig_for("mock"), {**os.environ, **variables}, timeout=60, exit_timeout=hang).as_json()
         return report, Run(report["exit_code"], "", "", read())
 
 
@@ -57,7 +47,7 @@ def _sort_of_fault(fault):
 
 
 def _explains(finding, fault):
-    sort = {"hang-at-exit": "hang", "crash-at-exit": "crash"}.get(finding["what"], "bad call")
+    sort = finding["what"] if finding["what"] in ("hang", "crash") else "bad call"
     # A call into a loader that is gone is both.
     sorts = ("bad call", "crash") if fault.kind == "unmapped" else (_sort_of_fault(fault),)
     return sort in sorts and letter_of(finding["culprit"]) in set(fault.modules)

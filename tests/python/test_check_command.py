@@ -10,8 +10,6 @@ import pytest
 from builds import SANITIZER_OPTIONS, can_sanitize
 from support import ROOT, cli, linux_only, run_tool, windows_only
 
-from l0guard._files import TOOLS, library
-from l0guard.sanitizer import records
 from l0guard.testing import Tracer
 from l0guard.testing.journal import VERDICTS
 
@@ -277,18 +275,19 @@ def test_a_protected_program_gets_no_finding(late, l0guard_rig):
 @linux_only
 def test_the_checkers_table(need, tmp_path):
     need(shutil.which("c++"), "there is no compiler")
-    sources = [ROOT / "tests" / "native" / "checker_table.cpp", ROOT / "src" / "tools" / "check" / "sync.cpp"]
+    sources = [
+        ROOT / "tests" / "native" / "checker_table.cpp",
+        *(ROOT / "src" / "tools" / "check" / name for name in ("table.cpp", "sync.cpp")),
+    ]
     run_tool("c++", "-std=c++17", f"-I{ROOT / 'src'}", *sources, "-o", tmp_path / "table")
     run_tool(tmp_path / "table")
 
 
-def verdicts_in(scene, way, folder):
-    records.create(folder / "report")
-    variables = {"LD_AUDIT": str(library(TOOLS, "l0guard_check")), "L0GUARD_REPORT": str(folder / "report")}
-    result = scene.play(Tracer.demo(way), environment=variables)
-    seen = records.read(folder / "report")
-    (folder / "report").unlink()
-    assert (result.ending.code, result.stderr, seen.named("used")) == (0, "", [""])
+def verdicts_in(scene, way):
+    result = scene.play(Tracer.demo(way), watched=True)
+    seen = result.seen
+    assert seen.named("used") == [""]
+    assert way == "unguarded" or (result.ending.code, result.stderr) == (0, "")
     return {record.what for record in seen.records} & VERDICTS.keys()
 
 
@@ -297,10 +296,10 @@ def verdicts_in(scene, way, folder):
 @pytest.mark.l0guard_loader
 @pytest.mark.l0guard_simulation
 @pytest.mark.l0guard_gpu
-def test_every_scene_with_and_without_a_guard(l0guard_scene, tmp_path):
-    assert verdicts_in(l0guard_scene, "owned", tmp_path) == verdicts_in(l0guard_scene, "drop_in", tmp_path) == set()
+def test_every_scene_with_and_without_a_guard(l0guard_scene):
+    assert verdicts_in(l0guard_scene, "owned") == verdicts_in(l0guard_scene, "drop_in") == set()
     name, rig = l0guard_scene.name, l0guard_scene.rig
     harmless = name in ("live", "late-atexit", "client-unloaded") or ("load" in name and not can_unload(rig))
     # A real driver cannot be slowed, so there a race may do no harm.
     if rig.has_journal or "race" not in name:
-        assert bool(verdicts_in(l0guard_scene, "unguarded", tmp_path)) != harmless
+        assert bool(verdicts_in(l0guard_scene, "unguarded")) != harmless

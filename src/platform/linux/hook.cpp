@@ -1,12 +1,8 @@
 // The first-finaliser hook: the only place where l0guard writes to another module's memory.
-#include <linux/futex.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "internal.hpp"
+#include "writable.hpp"
 
 namespace l0guard::platform {
 namespace {
@@ -20,13 +16,6 @@ Function *first_finaliser(const link_map *module) {
     if (entry->d_tag == DT_FINI_ARRAYSZ) size = entry->d_un.d_val;
   }
   return array && size ? reinterpret_cast<Function *>(module->l_addr + array + size) - 1 : nullptr;
-}
-
-// The module's headers cannot say: another tool may have changed it. The kernel adds zero there, or reports a fault.
-bool is_writable(void *address) {
-  int unused = 0;
-  return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, nullptr, address,
-                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
 bool is_executable(uintptr_t address) {
@@ -57,24 +46,19 @@ bool place_hook(const link_map *module, Function hook, std::atomic<Function> &di
   const KeptErrno kept;
   Function *entry = first_finaliser(module);
   if (!entry) return false;
-  const auto address = reinterpret_cast<uintptr_t>(entry);
-  const auto page_size = static_cast<uintptr_t>(getpagesize());
-  void *page = reinterpret_cast<void *>(address & ~(page_size - 1));
-  const int read_only = is_executable(address) ? PROT_READ | PROT_EXEC : PROT_READ;
+  const bool executable = is_executable(reinterpret_cast<uintptr_t>(entry));
 
   const bool excluding = exclude_other_copies();
-  const bool was_writable = is_writable(static_cast<void *>(entry));
-  // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): if someone made it executable, a thread may be running there
-  const bool writable = was_writable || mprotect(page, page_size, read_only | PROT_WRITE) == 0;
-  if (writable) {
+  bool placed = false;
+  if (const Writable writable(static_cast<void *>(entry), sizeof *entry, executable); writable) {
     Function found = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
     do {
       displaced.store(found);
     } while (!__atomic_compare_exchange_n(entry, &found, hook, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
-    if (!was_writable) mprotect(page, page_size, read_only);
+    placed = true;
   }
   if (excluding) funlockfile(stderr);
-  return writable;
+  return placed;
 }
 
 }  // namespace l0guard::platform

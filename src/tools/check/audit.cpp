@@ -1,39 +1,120 @@
-// The library of `l0guard check -- COMMAND`, for LD_AUDIT: the dynamic linker tells it of each module that comes or
-// goes.
+// The watcher: the library that `l0guard check` loads into every process, by LD_AUDIT. It records facts, and the judge
+// in l0guard/sanitizer reads them.
 //
-//   thunks    stand in for the loader's functions     life      knows when the runtime is dying
-//   call      judges each call                        handles   knows which are from before a fork or a reload
-//   report    writes findings, with their stacks      objects   listens to the mock driver
+//   of calls     thunks stand in for the loader's functions, and call judges each. life knows when the runtime is
+//                dying, handles which are from before a fork or a reload, and objects what the mock driver says
+//   of the end   steps runs exit handlers and finalisers, exit shows the judge how far that is, signals hears of a
+//                crash, and death records it
+//   of children  programs notes each that is started
+//   for all      report, mappings, stack, sites, python, glibc, table and sync
 #include <l0guard/portability.h>
 
+#include <cstdio>
+
+#include "tools/check/exit.hpp"
+#include "tools/check/glibc.hpp"
 #include "tools/check/life.hpp"
+#include "tools/check/programs.hpp"
+#include "tools/check/python.hpp"
+#include "tools/check/signals.hpp"
+#include "tools/check/stack.hpp"
+#include "tools/check/steps.hpp"
+#include "tools/check/sync.hpp"
 #include "tools/check/thunks.hpp"
 
 using namespace l0guard;
+using namespace l0guard::check;
+using tools::Module;
+
+namespace {
+
+bool is_watching;
+bool any_leaving;
+int (*register_at_fork)(void (*)(), void (*)(), void (*)(), void *);
+
+// Being the oldest, these handlers run just before the fork, and first in the child.
+void watch_forks() {
+  const auto in_child = [] {
+    reset_lock_and_thread();
+    take_signals();
+    forget_exit();
+    runtime_is_inherited();
+  };
+  register_at_fork(runtime_will_be_inherited, nullptr, in_child, nullptr);
+}
+
+bool divert_glibc(const Module &module) {
+  const auto symbols = module.is_of_glibc() ? module.symbols() : tools::Range<Elf64_Sym>{};
+  const auto divert_all = [&] {
+    divert_dladdr(module);
+    divert_registrations(module, watch_forks);
+    divert_exit(module);
+    divert_signals(module);
+    divert_starts(module);
+    return true;
+  };
+  if (!symbols.size) return divert_all();
+  if (const Elf64_Sym *symbol = module.definition("__register_atfork"))
+    register_at_fork = reinterpret_cast<decltype(register_at_fork)>(module.base + symbol->st_value);
+  const tools::Writable writable(module, symbols.first, symbols.size * sizeof(Elf64_Sym));
+  return writable && divert_all();
+}
+
+}  // namespace
 
 extern "C" {
 
 L0GUARD_EXPORT unsigned la_version(unsigned) {
-  check::find_report();
+  is_watching = open_report();
+  if (!is_watching) return 1;
+  arrive();
+  forget_exit();
+  add_silent_mappings();
+  take_signals();
   return 1;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the signatures are glibc's
 L0GUARD_EXPORT unsigned la_objopen(link_map *map, Lmid_t space, uintptr_t *) {
-  check::add_mapping(map);
+  const Module module = Module::of(map);
+  if (!is_watching) {
+    if (module.part() == tools::Part::kLoader)
+      std::fprintf(stderr, "l0guard check: process %d cannot open the report, so it is not checked\n", getpid());
+    return 0;
+  }
+  Mapping *mapping = add_mapping(module);
+  bool is_watched = mapping != nullptr;
   // Another namespace, such as another auditor's, has a libc of its own.
   if (space == LM_ID_BASE) {
-    check::add_to_program(map);
-    check::divert_dladdr(tools::Module::of(map));
+    add_to_program(map);
+    find_landmarks(module);
+    find_python(module);
+    is_watched = divert_glibc(module) && is_watched;
   }
-  if (check::part_opened(map)) check::divert_loader(tools::Module::of(map));
+  if (mapping && (space == LM_ID_BASE || mapping->part != tools::Part::kNone))
+    is_watched = divert_finalisers(*mapping) && part_opened(*mapping) && is_watched;
+  if (!is_watched) report({"unwatched", module.name});
   return 0;
 }
 
-// The cookie is the link map, unless la_objopen changes it.
+// The module's finalisers have run. The cookie is its link map, unless la_objopen changes it.
 L0GUARD_EXPORT unsigned la_objclose(uintptr_t *cookie) {
-  check::part_closed(reinterpret_cast<link_map *>(*cookie));
+  const auto *map = reinterpret_cast<link_map *>(*cookie);
+  Mapping *mapping = is_watching ? mapping_at(reinterpret_cast<uintptr_t>(map->l_ld)) : nullptr;
+  if (!mapping || mapping->module.dynamic != map->l_ld) return 0;
+  mapping->is_leaving = Stack::here().is_in_unload;
+  any_leaving |= mapping->is_leaving;
+  part_closed(*mapping);
   return 0;
+}
+
+// Modules that leave together are all finalised before any is unmapped.
+L0GUARD_EXPORT void la_activity(uintptr_t *, unsigned activity) {
+  if (activity != LA_ACT_CONSISTENT || !any_leaving) return;
+  any_leaving = false;
+  for (Mapping &mapping : mappings()) {
+    if (mapping.is_leaving) mapping.reach(kUnloaded);
+  }
 }
 // NOLINTEND(readability-non-const-parameter)
 }

@@ -7,9 +7,11 @@
 #include <cerrno>
 #include <utility>
 
+#include "tools/check/doors.hpp"
 #include "tools/check/handles.hpp"
 #include "tools/check/life.hpp"
-#include "tools/check/objects.hpp"
+#include "tools/check/python.hpp"
+#include "tools/check/stack.hpp"
 #include "tools/check/sync.hpp"
 #include "ze/layouts.hpp"
 
@@ -37,18 +39,13 @@ constexpr int kPatienceMs = 1000;
 InFlight places[kMaxInFlight];
 size_t places_used;
 InFlight *first_free;
-__attribute__((tls_model("initial-exec"))) thread_local Call *innermost;
+L0GUARD_PER_THREAD Call *innermost;
 
 tools::Range<InFlight> all_places() { return {places, places_used}; }
 
 InFlight *take_place() {
   if (first_free) return std::exchange(first_free, first_free->next_free);
   return places_used < kMaxInFlight ? &places[places_used++] : nullptr;
-}
-
-template <class Condition>
-void wait_a_moment_while(Condition condition) {
-  for (int waited = 0; waited < kPatienceMs && condition(); ++waited) usleep(1000);
 }
 
 bool any_overtaken() {
@@ -72,13 +69,14 @@ bool exists(pid_t thread) { return syscall(SYS_tgkill, getpid(), thread, 0) == 0
 }  // namespace
 
 Call::Call(const char *name, Needs needs, const Arguments *arguments, void *caller)
-    : name_(name), arguments_(arguments), outer_(innermost) {
+    : name_(name), arguments_(arguments), outer_(innermost), caller_(reinterpret_cast<uintptr_t>(caller)) {
   prepare();
-  if (const Event finding = admit(needs, caller); finding.what) refuse(finding, needs);
+  if (const Event finding = admit(needs); finding.what) refuse(finding, needs);
   if (!refused_) innermost = this;
 }
 
-Event Call::admit(Needs needs, void *caller) {
+Event Call::admit(Needs needs) {
+  const bool is_stale = came_by_stale_pointer();
   const Lock lock;
   const Life &now = life();
   if (const Death &death = needs == Needs::kRuntime ? now.runtime : now.loader;
@@ -88,9 +86,9 @@ Event Call::admit(Needs needs, void *caller) {
   if (arguments_) {
     if (const Event finding = admit_handles(*arguments_); finding.what) return finding;
   }
+  if (is_stale) return {"stale-function", name_, 0, now.last_unload};
   in_flight_ = needs == Needs::kRuntime ? take_place() : nullptr;
-  if (in_flight_)
-    *in_flight_ = {name_, reinterpret_cast<uintptr_t>(caller), this_thread(), Stage::kRunning, 0, nullptr};
+  if (in_flight_) *in_flight_ = {name_, caller_, this_thread(), Stage::kRunning, 0, nullptr};
   return {nullptr};
 }
 
@@ -98,12 +96,22 @@ void Call::refuse(Event finding, Needs needs) {
   const Stack stack = Stack::here();
   // The runtime's parts call each other as they go down, and that is their own affair.
   const bool inside = stack.begins_in_runtime();
-  refused_ = !inside || life().loader_closed;
-  if (inside || (needs == Needs::kCode && !life().loader_unloaded)) return;
-  finding.origin = origin_of(finding.handle);
-  report(finding, stack);
-  if (arguments_ && destroys(arguments_->id) && std::strcmp(finding.what, "inherited") != 0)
-    excuse_leak(finding.handle);
+  refused_ = !header().lets_through && (!inside || life().loader_closed);
+  if (inside || (needs == Needs::kCode && life().loader_closed && !life().loader_unloaded)) return;
+  {
+    const Lock lock;
+    finding.origin = origin_of(finding.number);
+    if (arguments_ && destroys(arguments_->id) && std::strcmp(finding.what, "inherited") != 0)
+      excuse_leak(subject_of(*arguments_));
+  }
+  report_call(finding, stack);
+  is_reported_ = true;
+}
+
+bool Call::condemn(const Event &finding) {
+  condemned_ = true;
+  if (is_about_death(finding) && !is_reported_) verdict_ = finding;
+  return verdict_.what || is_reported_;
 }
 
 // A release seems to succeed, so that the program goes on to the rest of its mistakes.
@@ -130,19 +138,24 @@ bool Call::leave(Word answer) {
 
 Word Call::finish(Word answer) {
   innermost = outer_;
-  const bool is_bad = verdict_.what != nullptr;
-  // The mock dies an instant before the checker hears of it, and only the checker knows what killed it.
-  if (is_bad && in_flight_ && is_about_death(verdict_)) wait_a_moment_while([this] { return is_running(*in_flight_); });
+  // The mock dies an instant before the watcher hears of it, and only the watcher knows what killed it.
+  if (verdict_.what && in_flight_) wait_while(kPatienceMs, [this] { return is_running(*in_flight_); });
   // A call keeps its place until it has reported, since the process may end as soon as it leaves.
   while (!leave(answer)) {
-    report(verdict_, Stack::here());
+    report_call(verdict_, Stack::here());
     verdict_.what = nullptr;
   }
-  watch_new_parts();
-  return is_bad && arguments_ && releases(arguments_->id) ? ZE_RESULT_SUCCESS : answer;
+  watch_new_drivers();
+  return condemned_ && !header().lets_through && arguments_ && releases(arguments_->id) ? ZE_RESULT_SUCCESS : answer;
 }
 
 Call *Call::current() { return innermost; }
+
+Reference report_call(const Event &finding, Frames frames) {
+  const Reference record = report(finding, frames);
+  if (add_to_count(record, 0) == 1 && is_python_thread()) add_python_stacks(record);
+  return record;
+}
 
 void overtake_calls(Reference death) {
   {
@@ -153,13 +166,14 @@ void overtake_calls(Reference death) {
       each.death = death;
     }
   }
-  wait_a_moment_while(any_overtaken);
+  wait_while(kPatienceMs, any_overtaken);
   // Of a thread that has not come back, only the caller is known.
   const Lock lock;
   for (InFlight &each : all_places()) {
     if (!each.name || each.stage != Stage::kOvertaken) continue;
     each.stage = Stage::kGivenUp;
-    report({"died-during", each.name, 0, death}, {1, {each.caller}});
+    const Frame caller = frame_at(each.caller);
+    report({"died-during", each.name, 0, death}, {&caller, 1});
   }
 }
 

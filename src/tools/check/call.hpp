@@ -34,11 +34,12 @@ class Call {
 
   // This thread's innermost, or null.
   static Call *current();
-  // The mock driver has refused it.
-  void condemn(const Event &finding) { verdict_ = finding; }
+  uintptr_t caller() const { return caller_; }
+  // The mock driver has found fault with it. True if this call sees to the report.
+  bool condemn(const Event &finding);
 
  private:
-  Event admit(Needs needs, void *caller);
+  Event admit(Needs needs);
   void refuse(Event finding, Needs needs);
   // False if there is a verdict to report first.
   bool leave(ze::Word answer);
@@ -46,10 +47,16 @@ class Call {
   const char *name_;
   const ze::Arguments *arguments_;
   Call *outer_;
+  uintptr_t caller_;
   InFlight *in_flight_ = nullptr;
   Event verdict_ = {nullptr};
   bool refused_ = false;
+  bool condemned_ = false;
+  bool is_reported_ = false;
 };
+
+// Reports a bad call, with Python's frames if it is the first from there.
+Reference report_call(const Event &finding, Frames frames);
 
 // Reports the calls that other threads are in as the runtime dies, and gives them a moment to return.
 void overtake_calls(Reference death);

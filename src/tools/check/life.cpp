@@ -1,162 +1,150 @@
 #include "tools/check/life.hpp"
 
-#include <utility>
-
 #include "tools/check/call.hpp"
+#include "tools/check/glibc.hpp"
 #include "tools/check/handles.hpp"
 #include "tools/check/objects.hpp"
+#include "tools/check/python.hpp"
+#include "tools/check/stack.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/check/thunks.hpp"
 
 namespace l0guard::check {
 namespace {
 
-using tools::Module;
 using tools::Part;
-using Function = void (*)();
 
-// A finaliser gets no argument, so each watched module needs a hook of its own.
-constexpr size_t kMaxParts = 32;
+constexpr size_t kMaxDrivers = 32;
+constexpr uint32_t kMaxPythonForks = 64;
 
-struct Watched {
-  std::atomic<const link_map *> map;  // null if the place is free
+struct Driver {
+  std::atomic<const Mapping *> mapping;  // null if the place is free
   std::atomic<bool> is_new;
   std::atomic<uintptr_t> serial;
-  Function displaced;
 };
 
 Life state;
-Watched parts[kMaxParts];
-std::atomic<const link_map *> loader;
-std::atomic<bool> has_new_parts;
-std::atomic<bool> prepared;
-uintptr_t part_count;
-__attribute__((tls_model("initial-exec"))) thread_local Reference fork_record;
+Driver drivers[kMaxDrivers];
+std::atomic<const Mapping *> loader;
+std::atomic<bool> has_new_drivers;
+std::atomic<bool> is_used, is_used_here;  // a forked child inherits the first
+std::atomic<uint32_t> python_forks;
+uintptr_t driver_count;
+L0GUARD_PER_THREAD Reference fork_record;
 
 void die(const Stack &stack, bool is_loader) {
   Reference record = 0;
+  bool overtakes = false;
   {
     const Lock lock;
     Death &death = is_loader ? state.loader : state.runtime;
     if (death.has_come) return;
-    record = report({!stack.depth ? "end" : stack.is_in_unload() ? "unload" : "exit"}, stack.outside_runtime());
+    record = append({stack.is_in_unload ? "unload" : "exit"}, stack.outside_runtime());
+    overtakes = !state.runtime.has_come;
     death = {true, record};
-    if (is_loader && state.runtime.has_come) return;
-    state.runtime = death;
+    if (overtakes) state.runtime = death;
   }
-  overtake_calls(record);
-}
-
-void run_hook(Watched &part) {
-  part.map.load() == loader.load() ? die(Stack::here(), true) : driver_dies();
-  part.displaced();
-}
-
-template <size_t... kIndex>
-Function hook_for(const Watched &part, std::index_sequence<kIndex...>) {
-  static constexpr Function kHooks[] = {[] { run_hook(parts[kIndex]); }...};
-  return kHooks[&part - parts];
-}
-
-// DT_FINI_ARRAY runs from its last entry to its first. A guard attaches later and does the same, so its hook runs
-// first.
-void hook_first_finaliser(Watched &part, const Module &module) {
-  const size_t size = module.value(DT_FINI_ARRAYSZ);
-  if (!size) return;
-  Function *entry = reinterpret_cast<Function *>(module.base + module.value(DT_FINI_ARRAY) + size) - 1;
-  if (const tools::Writable writable(module, static_cast<void *>(entry), sizeof *entry); writable) {
-    part.displaced = std::exchange(*entry, hook_for(part, std::make_index_sequence<kMaxParts>()));
-  } else {
-    report({"unwatched", module.name});
-  }
+  if (overtakes) overtake_calls(record);
+  if (stack.is_in_unload && is_used.load() && is_python_thread()) add_python_stacks(record);
 }
 
 // The handler is registered in the driver's name, so that `protect` drops it with the driver's own.
-void mark_static_destructors(const Watched &part, const Module &driver) {
+void mark_static_destructors(const Driver &driver, const Mapping &mapping) {
   using Handler = void (*)(void *);
   const Handler marker = [](void *serial) {
-    for (const Watched &each : parts) {
-      if (each.map.load() && each.serial.load() == reinterpret_cast<uintptr_t>(serial)) die(Stack::here(), false);
+    for (const Driver &each : drivers) {
+      if (each.mapping.load() && each.serial.load() == reinterpret_cast<uintptr_t>(serial)) die(Stack::here(), false);
     }
   };
   const auto at_exit = reinterpret_cast<int (*)(Handler, void *, void *)>(programs_function("__cxa_atexit"));
-  at_exit(marker, reinterpret_cast<void *>(part.serial.load()), driver.dynamic);
+  at_exit(marker, reinterpret_cast<void *>(driver.serial.load()), mapping.module.dynamic);
 }
 
-bool begin_instance(const link_map *map) {
-  static const bool can_report = open_report();
-  if (!can_report) return false;
-  if (loader.load()) {
-    report({"unwatched", map->l_name});
-    return false;
+bool begin_instance(const Mapping &mapping) {
+  if (loader.load()) return false;
+  {
+    const Lock lock;
+    if (state.loader_closed) after_reload();
+    state.last_unload = state.loader.record;
+    state.runtime = state.loader = {};
+    state.loader_closed = state.loader_unloaded = false;
+    loader.store(&mapping);
   }
-  const Lock lock;
-  if (state.loader_closed) after_reload(state.loader.record);
-  state.runtime = state.loader = {};
-  state.loader_closed = state.loader_unloaded = false;
-  loader.store(map);
-  return true;
+  return divert_loader(mapping.module);
+}
+
+bool add_driver(const Mapping &mapping) {
+  for (Driver &place : drivers) {
+    if (place.mapping.load()) continue;
+    place.serial.store(++driver_count);
+    place.mapping.store(&mapping);
+    place.is_new.store(true);
+    has_new_drivers.store(true);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 const Life &life() { return state; }
 
-bool part_opened(const link_map *map) {
-  const Part part = Module::of(map).part();
-  if (part == Part::kLoader ? !begin_instance(map) : part != Part::kDriver) return false;
-  for (Watched &place : parts) {
-    if (place.map.load()) continue;
-    place.serial.store(++part_count);
-    place.map.store(map);
-    place.is_new.store(true);
-    has_new_parts.store(true);
-    break;
-  }
-  return part == Part::kLoader;
+bool part_opened(const Mapping &mapping) {
+  return mapping.part == Part::kLoader ? begin_instance(mapping) : mapping.part != Part::kDriver || add_driver(mapping);
 }
 
-void part_closed(const link_map *map) {
-  for (Watched &part : parts) {
-    if (part.map.load() == map) part.map.store(nullptr);
+void part_is_finalised(const Mapping &mapping) {
+  if (&mapping == loader.load()) die(Stack::here(), true);
+  if (mapping.part == Part::kDriver && !is_mock(mapping.module)) driver_dies();
+}
+
+void part_closed(const Mapping &mapping) {
+  for (Driver &driver : drivers) {
+    if (driver.mapping.load() == &mapping) driver.mapping.store(nullptr);
   }
-  if (map != loader.load()) return;
-  const Stack stack = Stack::here();
-  die(stack, true);
-  state.loader_unloaded = stack.is_in_unload();
+  // At exit it lives on if its finalisers were taken away, as they are by `protect`.
+  if (&mapping != loader.load() || !(mapping.is_leaving || mapping.state.load() & kFinalised)) return;
+  die(Stack::here(), true);
+  state.loader_unloaded = mapping.is_leaving;
   state.loader_closed = true;
   loader.store(nullptr);
 }
 
 void prepare() {
-  if (prepared.load(std::memory_order_relaxed) || prepared.exchange(true)) return;
-  report({"used"});
-  prepare_stacks();
-  const Function before = [] { fork_record = remember({"fork"}, Stack::here()); };
-  const Function in_child = [] {
-    reset_lock_and_thread();
-    forget_other_threads();
-    after_fork(fork_record);
-  };
-  using Register = int (*)(Function, Function, Function, void *);
-  reinterpret_cast<Register>(programs_function("__register_atfork"))(before, nullptr, in_child, nullptr);
+  describe_own_frames();
+  if (is_used_here.load(std::memory_order_relaxed) || is_used_here.exchange(true)) return;
+  is_used.store(true);
+  append({"used"});
 }
 
-void watch_new_parts() {
-  if (!has_new_parts.load(std::memory_order_relaxed) || !has_new_parts.exchange(false)) return;
-  for (Watched &part : parts) {
-    if (!part.is_new.exchange(false)) continue;
+void watch_new_drivers() {
+  if (!has_new_drivers.load(std::memory_order_relaxed) || !has_new_drivers.exchange(false)) return;
+  for (Driver &driver : drivers) {
+    if (!driver.is_new.exchange(false)) continue;
     // This waits for another thread's `dlopen`, which may be relocating the module, or may yet fail.
     programs_function("exit");
-    const link_map *map = part.map.load();
-    if (!map || observe_if_mock(Module::of(map))) continue;
-    hook_first_finaliser(part, Module::of(map));
-    if (map != loader.load()) mark_static_destructors(part, Module::of(map));
+    const Mapping *mapping = driver.mapping.load();
+    if (mapping) is_mock(mapping->module) ? observe(mapping->module) : mark_static_destructors(driver, *mapping);
   }
 }
 
-// Before exit, a driver goes either with the loader, whose hook has run by then, or because nobody uses it.
+// Before exit, a driver goes either with the loader, which is dying by then, or because nobody uses it.
 void driver_dies() {
-  if (const Stack stack = Stack::here(); stack.is_in_exit() || !stack.is_in_unload()) die(stack, false);
+  if (const Stack stack = Stack::here(); stack.is_in_exit || !stack.is_in_unload) die(stack, false);
+}
+
+void runtime_will_be_inherited() {
+  if (!is_used.load()) return;
+  // Forks that are alike in C need not be in Python.
+  const bool in_python = is_python_thread() && python_forks.fetch_add(1) < kMaxPythonForks;
+  fork_record = in_python ? append({"fork"}, Stack::here()) : remember({"fork", "native"}, Stack::here());
+  if (in_python) add_python_stacks(fork_record);
+}
+
+void runtime_is_inherited() {
+  is_used_here.store(false);
+  forget_other_threads();
+  if (is_used.load()) after_fork(fork_record);
 }
 
 }  // namespace l0guard::check

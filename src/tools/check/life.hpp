@@ -7,11 +7,9 @@
 // The mock driver tells of its death itself, in place of the last two.
 #pragma once
 
-#include <link.h>
-
 #include <atomic>
 
-#include "tools/check/report.hpp"
+#include "tools/check/mappings.hpp"
 
 namespace l0guard::check {
 
@@ -23,21 +21,26 @@ struct Death {
 // The deaths need the lock.
 struct Life {
   Death runtime, loader;
+  Reference last_unload;              // of an earlier instance
   std::atomic<bool> loader_closed;    // its finalisers have all run
   std::atomic<bool> loader_unloaded;  // and its code is gone
 };
 
 const Life &life();
 
-// The dynamic linker has mapped a module, and not yet relocated it. True if it is a loader whose calls are to be
-// checked.
-bool part_opened(const link_map *map);
-void part_closed(const link_map *map);
+// Each is for any module. The first comes before it is relocated, and is false if its calls cannot be watched.
+bool part_opened(const Mapping &mapping);
+void part_is_finalised(const Mapping &mapping);
+void part_closed(const Mapping &mapping);
 
 // Before each call, and after it. They have work only at first, and when a module has come.
 void prepare();
-void watch_new_parts();
+void watch_new_drivers();
 
 void driver_dies();
+
+// Before a fork, and in the child.
+void runtime_will_be_inherited();
+void runtime_is_inherited();
 
 }  // namespace l0guard::check

@@ -4,79 +4,110 @@
 #include <utility>
 
 #include "tools/check/call.hpp"
+#include "tools/check/handles.hpp"
 #include "tools/check/life.hpp"
+#include "tools/check/sites.hpp"
+#include "tools/check/stack.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/check/table.hpp"
 #include "ze/record.hpp"
 
 namespace l0guard::check {
 namespace {
 
-// For each object, the records of the calls that made it and destroyed it. The first's count is of those still alive.
-Table objects;
-constexpr uint32_t kExcused = 1;  // in place of the second
+constexpr char kObserve[] = "l0guard_mock_observe";
 
-// A destroyed object is forgotten when this many more have been.
-constexpr size_t kRemembered = 1 << 16;
-uintptr_t destroyed[kRemembered];
-size_t destroyed_count;
+struct Destroyed {
+  uintptr_t handle;
+  Reference made, destroyed;
+};
 
-bool is(const char *word, const char *other) { return std::strcmp(word, other) == 0; }
+// A destroyed object is forgotten when this many more have been. A context is not, since its children can outlive it.
+constexpr uint32_t kRemembered = 1 << 16;
+Destroyed destroyed[kRemembered];
+uint32_t destroyed_count;
+Table destroyed_at;  // 1 more than the index
+Table destroyed_contexts;
 
-void end_object(uintptr_t handle, Reference end) {
-  const Lock lock;
-  Table::Entry *entry = objects.find(handle);
-  if (!entry || entry->second > kExcused) return;
-  if (!std::exchange(entry->second, end ? end : kExcused)) count_one_less(entry->first);
-  const uintptr_t oldest = std::exchange(destroyed[destroyed_count++ % kRemembered], handle);
-  if (const Table::Entry *old = objects.find(oldest); old && old->second) objects.erase(oldest);
+// Children whose parent was destroyed under them, each with that finding, until the program uses them again.
+Table orphans;
+std::atomic<bool> has_orphans;
+
+bool is(const char *word, const char *other) { return *word == *other && std::strcmp(word, other) == 0; }
+
+Destroyed end_of(uintptr_t handle) {
+  const uint32_t place = destroyed_at.get(handle);
+  return place ? destroyed[place - 1] : Destroyed{handle, 0, destroyed_contexts.get(handle)};
 }
 
-void condemn(const ze::Record &record) {
+void note_effect(const ze::Record &record) {
+  const bool creates = is(record.effect, "create");
+  if (!creates && !is(record.effect, "destroy")) return;
+  const uintptr_t caller = Call::current() ? Call::current()->caller() : 0;
+  const Reference site = remember_here({creates ? "made" : "destroyed", record.kind}, caller);
+  const Lock lock;
+  if (creates) return note_made(record.handle, site);
+  const uint32_t index = destroyed_count++ % kRemembered;
+  const Destroyed oldest = std::exchange(destroyed[index], {record.handle, note_destroyed(record.handle), site});
+  if (const uint32_t place = destroyed_at.set(oldest.handle, 0); place && place != index + 1)
+    destroyed_at.set(oldest.handle, place);
+  destroyed_at.set(record.handle, index + 1);
+  if (is(record.kind, "context")) destroyed_contexts.set(record.handle, site);
+}
+
+[[gnu::noinline]] void condemn(const ze::Record &record) {
   Event finding = {record.verdict, record.function, record.handle};
   {
     const Lock lock;
-    if (const Table::Entry *entry = objects.find(record.handle)) {
-      finding.origin = entry->first;
-      if (entry->second > kExcused) finding.cause = entry->second;
+    finding.origin = origin_of(record.handle);
+    finding.other = origin_of(record.other);
+    if (is(record.verdict, "parent-destroyed")) finding.cause = end_of(record.other).destroyed;
+    if (is(record.verdict, "already-destroyed")) {
+      finding.origin = end_of(record.handle).made;
+      finding.cause = end_of(record.handle).destroyed;
     }
+    if (is(record.effect, "destroy") && !is(record.verdict, "inherited")) excuse_leak(record.handle);
   }
-  if (is(record.effect, "destroy") && !is(record.verdict, "inherited")) excuse_leak(record.handle);
-  if (Call *call = Call::current()) return call->condemn(finding);
-  report(finding, Stack::here().outside_runtime());
+  if (Call::current() && Call::current()->condemn(finding)) return;
+  const Reference reported = report_call(finding, Stack::here().outside_runtime());
+  if (!is(record.verdict, "has-children")) return;
+  const Lock lock;
+  orphans.set(record.other, reported);
+  has_orphans.store(true);
+}
+
+[[gnu::noinline]] void note_use_of_orphan(const ze::Record &record) {
+  Reference finding = 0;
+  {
+    const Lock lock;
+    finding = orphans.set(record.handle, 0);
+  }
+  if (finding) append({"used-later", record.function, 0, finding}, Stack::here().outside_runtime());
 }
 
 // The mock calls this on the thread of the call, before that returns.
-void observe(const ze::Record *record) {
-  if (is(record->function, "driver-died")) {
-    driver_dies();
-  } else if (is(record->verdict, "unsupported")) {
-    report({"gap", record->function});
-  } else if (!is(record->verdict, "ok")) {
+void hear(const ze::Record *record) {
+  if (is(record->function, "driver-died")) return driver_dies();
+  if (has_orphans.load(std::memory_order_relaxed)) note_use_of_orphan(*record);
+  if (is(record->verdict, "unsupported")) {
+    const Reference gap = report({"gap", record->function});
+    if (record->detail) report({"gap-detail", record->detail, 0, gap});
+  } else if (is(record->verdict, "kernel-skipped")) {
+    report({record->verdict});
+  } else if (!is(record->verdict, "ok") && !is(record->verdict, "null")) {
     // The API defines the answer to a null handle, and programs use that to probe.
-    if (!is(record->verdict, "null")) condemn(*record);
-  } else if (!record->result && is(record->effect, "create")) {
-    const Reference made = remember({"made", record->kind}, Stack::here().outside_runtime());
-    const Lock lock;
-    objects.put({record->handle, made, 0});
-  } else if (!record->result && is(record->effect, "destroy")) {
-    end_object(record->handle, remember({"destroyed"}, Stack::here().outside_runtime()));
+    condemn(*record);
   }
+  // The mock carries out some calls that it finds fault with.
+  if (!record->result) note_effect(*record);
 }
 
 }  // namespace
 
-bool observe_if_mock(const tools::Module &driver) {
-  const Elf64_Sym *symbol = driver.definition("l0guard_mock_observe");
-  if (symbol) reinterpret_cast<void (*)(decltype(&observe))>(driver.base + symbol->st_value)(observe);
-  return symbol != nullptr;
-}
+bool is_mock(const tools::Module &driver) { return driver.definition(kObserve) != nullptr; }
 
-Reference origin_of(uintptr_t handle) {
-  const Lock lock;
-  const Table::Entry *entry = objects.find(handle);
-  return entry ? entry->first : 0;
+void observe(const tools::Module &mock) {
+  reinterpret_cast<void (*)(decltype(&hear))>(mock.base + mock.definition(kObserve)->st_value)(hear);
 }
-
-void excuse_leak(uintptr_t handle) { end_object(handle, 0); }
 
 }  // namespace l0guard::check

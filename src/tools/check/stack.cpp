@@ -1,152 +1,265 @@
 #include "tools/check/stack.hpp"
 
-#include <unistd.h>
+#include <ucontext.h>
+#include <unwind.h>
 
 #include <algorithm>
-#include <atomic>
+#include <csetjmp>
 #include <cstring>
+#include <iterator>
+#include <utility>
 
+#include "tools/check/mappings.hpp"
+#include "tools/check/signals.hpp"
+#include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names for the bounds of this library's code
-extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start[], _etext[];
 
 namespace l0guard::check {
 namespace {
 
-using tools::Module;
 using tools::Range;
 
-constexpr size_t kMaxMappings = 4096;
-constexpr size_t kMaxOwnFrames = 12;
+constexpr size_t kMaxFrames = 512;
+
+enum class Landmark : uint8_t { kExit, kUnload, kAbort, kPythonsMain };
 
 struct Code {
-  bool calls_from(uintptr_t return_address) const { return return_address - 1 - begin < size; }
-
   uintptr_t begin, size;
+  Landmark landmark;
 };
 
-Mapping mappings[kMaxMappings];
-size_t mapping_count;
-const link_map *program;
-Code exit_code, dlclose_code;
-void (*register_frames)(const void *);  // of the unwinder that glibc uses
-// The program's, since the one in an auditor's libc may see only the auditor's modules.
-std::atomic<int (*)(void **, int)> unwind;
+Code landmarks[32];
+size_t landmark_count;
+std::atomic<void (*)(const void *)> register_frames;
 
-// The program may change its directory before the report is read.
-void put_path(const char *name, char (&path)[sizeof Mapping::path]) {
-  std::memset(path, 0, sizeof path);
-  if (!*name && readlink("/proc/self/exe", path, sizeof path - 1) > 0) return;
-  if (*name != '/' && getcwd(path, sizeof path - 1)) path[std::strlen(path)] = '/';
-  std::strncat(path, name, sizeof path - 1 - std::strlen(path));
-}
+// A call to code that is gone has left its return address on top of the stack. This makes the context that of the
+// caller, for as long as it lasts, so that the unwinder can go on from there.
+class StepBack {
+ public:
+  StepBack() = default;
+  StepBack(const StepBack &) = delete;
+  StepBack &operator=(const StepBack &) = delete;
 
-bool is_in_runtime(uintptr_t address) {
-  const Lock lock;
-  const Mapping *mapping = mapping_at(address);
-  return mapping && mapping->part != tools::Part::kNone;
-}
-
-// Most unwinders look only in their own namespace, and would stop at a thunk: for a stack, and for an exception too.
-void describe_own_frames() {
-  const auto *header = reinterpret_cast<const Elf64_Ehdr *>(__ehdr_start);
-  const auto start = reinterpret_cast<uintptr_t>(header);
-  for (const auto &segment :
-       Range<Elf64_Phdr>{reinterpret_cast<Elf64_Phdr *>(start + header->e_phoff), header->e_phnum}) {
-    if (segment.p_type != PT_GNU_EH_FRAME || !register_frames) continue;
-    // After four bytes, .eh_frame_hdr has the distance from there to .eh_frame.
-    const auto *distance = reinterpret_cast<const int32_t *>(start + segment.p_vaddr + 4);
-    register_frames(reinterpret_cast<const char *>(distance) + *distance);
+#ifdef __x86_64__
+  ~StepBack() {
+    if (!registers_) return;
+    registers_[REG_RIP] = static_cast<greg_t>(lost_);
+    registers_[REG_RSP] -= 8;
   }
+
+  // The address at which there is no code, or else `kNothing`.
+  uintptr_t take(void *context) {
+    greg_t *registers = static_cast<ucontext_t *>(context)->uc_mcontext.gregs;
+    const auto at = static_cast<uintptr_t>(registers[REG_RIP]);
+    const auto *top = reinterpret_cast<const uintptr_t *>(registers[REG_RSP]);
+    // Where a return led there, the top of the stack is anything.
+    if (registers_ || is_code(at) || (at && top[-1] == at) || !follows_call(*top)) return kNothing;
+    registers[REG_RIP] = static_cast<greg_t>(*top - 1);
+    registers[REG_RSP] += 8;
+    registers_ = registers;
+    return lost_ = at;
+  }
+
+ private:
+  static bool is_code(uintptr_t address) {
+    const Mapping *mapping = mapping_at(address);
+    return mapping && mapping->is_loaded();
+  }
+
+  static bool follows_call(uintptr_t address) {
+    if (!is_code(address - 7) || !is_code(address)) return false;
+    const auto *after = reinterpret_cast<const uint8_t *>(address);
+    const auto is_indirect = [&](int size) { return after[-size] == 0xff && (after[1 - size] & 0x38) == 0x10; };
+    return after[-5] == 0xe8 || is_indirect(2) || is_indirect(3) || is_indirect(4) || is_indirect(6) || is_indirect(7);
+  }
+
+  greg_t *registers_ = nullptr;
+  uintptr_t lost_ = 0;
+#else
+  uintptr_t take(void *) { return kNothing; }
+#endif
+
+ public:
+  static constexpr uintptr_t kNothing = UINTPTR_MAX;
+};
+
+// Not a library that has only passed the registration on.
+Frame registrant_of(const StepNote &note) {
+  const Frame owner = note.frames[StepNote::kOwner], *end = note.frames + note.depth;
+  const Frame *found = std::find_if(note.frames + StepNote::kRegistration, end,
+                                    [&](const Frame &each) { return !owner.module || each.module == owner.module; });
+  Frame frame = found == end ? owner : *found;
+  frame.state &= ~uint32_t{kAroundStep};
+  return frame;
+}
+
+struct Walk {
+  void run();
+  bool visit(_Unwind_Context *context);
+  void note_landmark(uintptr_t address);
+
+  void add(Frame frame) {
+    frame.state |= around_step;
+    if (stack.depth < Stack::kMaxDepth) stack.frames[stack.depth++] = frame;
+  }
+
+  Stack &stack;
+  size_t wanted = kMaxFrames;
+  bool from_fault = false;
+  Stack::Chain *chain = nullptr;
+
+  size_t visited = 0;
+  const Mapping *mapping = nullptr;  // of the frame that the unwinder is looking at
+  const Step *step = running_step();
+  uint32_t around_step = 0;
+  uintptr_t callee = 0;  // the function of the frame before
+  StepBack step_back = {};
+  std::jmp_buf escape = {};
+};
+
+L0GUARD_PER_THREAD Walk *walk;
+
+void Walk::run() {
+  Walk *const outer = std::exchange(walk, this);
+  const _Unwind_Trace_Fn each = [](_Unwind_Context *context, void *self) {
+    return static_cast<Walk *>(self)->visit(context) ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  if (!_setjmp(escape)) _Unwind_Backtrace(each, this);
+  walk = outer;
+}
+
+void Walk::note_landmark(uintptr_t address) {
+  for (const Code &code : Range<Code>{landmarks, landmark_count}) {
+    if (address - 1 - code.begin >= code.size) continue;
+    stack.is_in_unload |= code.landmark == Landmark::kUnload && !stack.is_in_exit;
+    stack.is_in_exit |= code.landmark == Landmark::kExit;
+    stack.is_in_abort |= code.landmark == Landmark::kAbort;
+    stack.is_under_pythons_main |= code.landmark == Landmark::kPythonsMain;
+  }
+}
+
+bool Walk::visit(_Unwind_Context *context) {
+  int is_exact = 0;
+  uintptr_t address = _Unwind_GetIPInfo(context, &is_exact);
+  if (!address) return false;
+  const uintptr_t function = _Unwind_GetRegionStart(context), before = std::exchange(callee, function);
+  // It is the stack pointer of this frame, and so just above the address to which the frame before returns.
+  auto *const bottom = reinterpret_cast<uintptr_t *>(_Unwind_GetCFA(context));
+  if (chain && chain->size < Stack::kMaxDepth) chain->links[chain->size++] = {bottom - 1, address};
+  address += is_exact != 0;
+
+  if (is_fault_handler(before)) {
+    stack.is_in_fault = true;
+    if (from_fault) stack.depth = around_step = 0;
+    if (const uintptr_t lost = step_back.take(bottom); lost != StepBack::kNothing) add(frame_at((callee = lost) + 1));
+  } else if (step && calls_steps(function)) {
+    // A function that has ended in a jump has no frame. Nor has one of the loader's that is itself the handler.
+    if (is_own(step->function)) {
+      add(registrant_of(step->note));
+    } else if (before != step->function) {
+      add(step->note.frames[StepNote::kFunction]);
+    }
+    around_step = kAroundStep;
+    step = step->outer;
+  } else if (!mapping->is_watchers) {
+    add(mapping->frame_at(address));
+    note_landmark(address);
+  }
+  return stack.depth < wanted && ++visited < kMaxFrames;
 }
 
 }  // namespace
 
-void add_to_program(const link_map *map) {
-  if (!program) program = map;
-  const Module module = Module::of(map);
-  if (const Elf64_Sym *symbol = module.definition("__register_frame");
-      symbol && std::strcmp(module.table<char>(DT_STRTAB) + module.value(DT_SONAME), "libgcc_s.so.1") == 0) {
-    register_frames = reinterpret_cast<void (*)(const void *)>(module.base + symbol->st_value);
-  }
+void find_landmarks(const tools::Module &module) {
+  const auto find = [&](const char *name, Landmark landmark) {
+    for (const Elf64_Sym &symbol : module.symbols_near(name)) {
+      if (module.defines(symbol, name) && landmark_count < std::size(landmarks))
+        landmarks[landmark_count++] = {module.base + symbol.st_value, symbol.st_size, landmark};
+    }
+  };
   // glibc's own functions, and not those of a sanitizer or of `protect`, which pass the call on.
-  if (!module.definition("gnu_get_libc_version") && !module.definition("dlvsym")) return;
-  for (auto [name, code] : {std::pair("exit", &exit_code), std::pair("dlclose", &dlclose_code)}) {
-    if (const Elf64_Sym *symbol = module.definition(name)) *code = {module.base + symbol->st_value, symbol->st_size};
+  if (module.is_of_glibc()) {
+    for (const char *name : {"exit", "quick_exit"}) find(name, Landmark::kExit);
+    for (const char *name : {"dlclose", "dlopen", "dlmopen"}) find(name, Landmark::kUnload);
+    find("abort", Landmark::kAbort);
   }
+  for (const char *name : {"Py_BytesMain", "Py_Main", "Py_RunMain"}) find(name, Landmark::kPythonsMain);
+
+  const Elf64_Sym *symbol = module.has_soname("libgcc_s.so.1") ? module.definition("__register_frame") : nullptr;
+  if (symbol) register_frames.store(reinterpret_cast<void (*)(const void *)>(module.base + symbol->st_value));
 }
 
-void add_mapping(const link_map *map) {
-  const Module module = Module::of(map);
-  Mapping added = {UINTPTR_MAX, 0, module.base, module.part(), 0, {}};
-  for (const Elf64_Phdr &segment : module.segments()) {
-    if (segment.p_type != PT_LOAD) continue;
-    added.begin = std::min(added.begin, module.base + segment.p_vaddr);
-    added.end = module.base + segment.p_vaddr + segment.p_memsz;
-  }
-  put_path(module.name, added.path);
-
-  const Lock lock;
-  const auto is_replaced = [&](const Mapping &old) { return old.begin < added.end && added.begin < old.end; };
-  mapping_count = static_cast<size_t>(std::remove_if(mappings, mappings + mapping_count, is_replaced) - mappings);
-  if (added.end && mapping_count < kMaxMappings) mappings[mapping_count++] = added;
-}
-
-Mapping *mapping_at(uintptr_t address) {
-  for (Mapping &mapping : Range<Mapping>{mappings, mapping_count}) {
-    if (mapping.begin <= address && address < mapping.end) return &mapping;
-  }
-  return nullptr;
-}
-
-// A module's handle is its link map.
-void *programs_function(const char *name) { return dlsym(const_cast<link_map *>(program), name); }
-
-void prepare_stacks() {
-  const auto function = reinterpret_cast<int (*)(void **, int)>(programs_function("backtrace"));
-  // The first use loads libgcc_s.
-  if (void *frame = nullptr; !function || function(&frame, 1) == 0) return;
-  describe_own_frames();
-  unwind.store(function);
-}
-
-bool is_own(uintptr_t address) {
-  return reinterpret_cast<uintptr_t>(__ehdr_start) <= address && address < reinterpret_cast<uintptr_t>(_etext);
-}
-
-Stack Stack::here() {
-  void *all[kMaxDepth + kMaxOwnFrames];
-  const auto function = unwind.load();
-  const auto count = static_cast<size_t>(function ? function(all, kMaxDepth + kMaxOwnFrames) : 0);
+Stack Stack::here(Chain *chain) {
   Stack stack;
-  bool reached = false;  // a sanitizer's wrapper of backtrace comes first
-  for (void *frame : Range<void *>{all, count}) {
-    const auto address = reinterpret_cast<uintptr_t>(frame);
-    reached = reached || is_own(address);
-    if (reached && !is_own(address) && stack.depth < kMaxDepth) stack.frames[stack.depth++] = address;
-  }
+  Walk{stack, kMaxFrames, false, chain}.run();
   return stack;
 }
 
-bool Stack::begins_in_runtime() const { return depth && is_in_runtime(frames[0]); }
-
-Stack Stack::outside_runtime() const {
-  Stack rest;
-  const uintptr_t *first = std::find_if_not(frames, frames + depth, is_in_runtime);
-  rest.depth = static_cast<size_t>(std::copy(first, frames + depth, rest.frames) - rest.frames);
-  return rest;
+Stack Stack::top(size_t depth) {
+  Stack stack;
+  Walk{stack, depth}.run();
+  return stack;
 }
 
-bool Stack::is_in_exit() const {
-  return std::any_of(frames, frames + depth, [](uintptr_t frame) { return exit_code.calls_from(frame); });
+Stack Stack::of_fault() {
+  Stack stack;
+  Walk{stack, kMaxFrames, true}.run();
+  return stack;
 }
 
-bool Stack::is_in_unload() const {
-  for (const uintptr_t frame : Range<const uintptr_t>{frames, depth}) {
-    if (exit_code.calls_from(frame) || dlclose_code.calls_from(frame)) return dlclose_code.calls_from(frame);
-  }
-  return false;
+Frames Stack::outside_runtime() const {
+  const Frame *first =
+      std::find_if(frames, frames + depth, [](const Frame &each) { return !(each.state & kInRuntime); });
+  return {first, static_cast<size_t>(frames + depth - first)};
+}
+
+void abandon_walk() {
+  if (walk) _longjmp(walk->escape, 1);
+}
+
+void describe_own_frames() {
+  if (!register_frames.load(std::memory_order_relaxed)) return;
+  const auto function = register_frames.exchange(nullptr);
+  const Mapping *library = mapping_at(reinterpret_cast<uintptr_t>(function));
+  const Mapping *own = mapping_at(reinterpret_cast<uintptr_t>(describe_own_frames));
+  if (!library || !own || library->state.load() & (kFinalised | kUnloaded)) return;
+  // After four bytes, .eh_frame_hdr has the distance from there to .eh_frame.
+  if (const char *table = own->frame_table()) function(table + 4 + *reinterpret_cast<const int32_t *>(table + 4));
 }
 
 }  // namespace l0guard::check
+
+// The linker sends three of the unwinder's calls here, so that it finds modules in every namespace, and takes no lock.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+
+const void *__real__Unwind_Find_FDE(void *address, void *bases);
+
+// Where it finds no table, the unwinder reads the code, which may be gone.
+const void *__wrap__Unwind_Find_FDE(void *address, void *bases) {
+  using namespace l0guard::check;
+  const auto word = reinterpret_cast<uintptr_t>(address);
+  walk->mapping = mapping_at(word);
+  if (walk->mapping && walk->mapping->is_loaded()) return __real__Unwind_Find_FDE(address, bases);
+  walk->add(frame_at(word + 1));
+  _longjmp(walk->escape, 1);
+}
+
+// A libgcc that was built for glibc 2.35 asks this, and an older one the next. The table is the fifth word.
+int __wrap__dl_find_object(void *, const void **found) {
+  found[4] = l0guard::check::walk->mapping->frame_table();
+  return found[4] ? 0 : -1;
+}
+
+// The size leaves out the counts of loads and unloads, without which the unwinder keeps no cache between threads.
+int __wrap_dl_iterate_phdr(int (*visit)(dl_phdr_info *, size_t, void *), void *argument) {
+  const l0guard::check::Mapping &mapping = *l0guard::check::walk->mapping;
+  dl_phdr_info info = {};
+  info.dlpi_addr = mapping.module.base;
+  info.dlpi_name = "";
+  info.dlpi_phdr = mapping.segments.first;
+  info.dlpi_phnum = static_cast<Elf64_Half>(mapping.segments.size);
+  return visit(&info, offsetof(dl_phdr_info, dlpi_adds), argument);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)

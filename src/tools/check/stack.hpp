@@ -1,49 +1,54 @@
-// The program's modules and stacks, as they can be told without the dynamic linker's lock, which an unload holds.
+// Stacks, from a copy of libgcc's unwinder that is linked into the watcher. The program's own could be of any version,
+// or finalised already, and to load one would keep a library from getting the newer one that it needs.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "tools/check/report.hpp"
 
 namespace l0guard::check {
 
-// A module that is loaded, or was. One stays until another takes its place, since code still runs in a module that
-// exit has finalised.
-struct Mapping {
-  uintptr_t begin, end, base;
-  tools::Part part;
-  uint32_t record;  // of its path in the report, once a stack has needed that
-  char path[1024];
-};
-
-void add_mapping(const link_map *map);
-// For each module of the program's own namespace, of which the program is the first.
-void add_to_program(const link_map *map);
-
-// Null if there is none. It needs the lock.
-Mapping *mapping_at(uintptr_t address);
-
-// The definition that the program itself would call. It takes the dynamic linker's lock.
-void *programs_function(const char *name);
-
-// Loads the unwinder. Call it before anything is dying.
-void prepare_stacks();
-
-bool is_own(uintptr_t address);
+// Learns where the functions are that tell what a thread is doing, if this module has any.
+void find_landmarks(const tools::Module &module);
 
 struct Stack {
-  static constexpr size_t kMaxDepth = 48;
+  static constexpr size_t kMaxDepth = 64;
 
-  // This thread's, without the checker's own frames. Do not hold the lock.
-  static Stack here();
+  // Where a return address lies, and what it is.
+  struct Link {
+    const uintptr_t *place;
+    uintptr_t value;
+  };
+  struct Chain {
+    size_t size;
+    Link links[kMaxDepth];
+  };
 
-  bool begins_in_runtime() const;
+  // This thread's, without the watcher's own frames. They take no lock, so a signal handler may use them.
+  static Stack here(Chain *chain = nullptr);
+  // The innermost frames only, and none of the facts below.
+  static Stack top(size_t depth);
+  // From the place of the first fault, without the frames of the handlers that have passed it on.
+  static Stack of_fault();
+
+  operator Frames() const { return {frames, depth}; }
+  bool begins_in_runtime() const { return depth && frames[0].state & kInRuntime; }
   // From where the program entered the runtime.
-  Stack outside_runtime() const;
-  bool is_in_exit() const;
-  // Whether the innermost of `exit` and `dlclose` is `dlclose`.
-  bool is_in_unload() const;
+  Frames outside_runtime() const;
+
+  bool is_in_exit = false;
+  bool is_in_unload = false;  // the innermost of `exit`, `dlopen` and `dlclose` is not `exit`
+  bool is_in_abort = false;
+  bool is_in_fault = false;  // in the handler of a fatal signal
+  bool is_under_pythons_main = false;
 
   size_t depth = 0;
-  uintptr_t frames[kMaxDepth];  // return addresses
+  Frame frames[kMaxDepth];
 };
+
+// For a fault's handler. If the fault is the unwinder's, as on a wrecked stack, this ends the walk and does not return.
+void abandon_walk();
+
+// Has the program's unwinder know the watcher's frames, so that an exception gets through them. Most look only in
+// their own namespace.
+void describe_own_frames();
 
 }  // namespace l0guard::check

@@ -1,18 +1,21 @@
-// What the checker's parts share: one lock, and a table. Neither uses malloc, since an auditor has a libc of its own,
-// which knows nothing of the program's threads and forks.
+// What the watcher's parts have in place of locks and malloc. An auditor has a libc of its own, which knows nothing of
+// the program's threads and forks.
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <cstddef>
-#include <cstdint>
+
+// The other models allocate at a thread's first use, which a signal handler must not.
+#define L0GUARD_PER_THREAD __attribute__((tls_model("initial-exec"))) thread_local
 
 namespace l0guard::check {
 
 pid_t this_thread();
 
 // Held for a few instructions, and never across a call to the program, the runtime or the dynamic linker. A thread may
-// take it again, as from a signal handler that calls exit.
+// take it again, as from a signal handler that calls exit. Nothing that records a death takes it.
 class Lock {
  public:
   Lock();
@@ -27,24 +30,12 @@ class Lock {
 // In a forked child, whose only thread has a new id, and where the lock's owner may be gone.
 void reset_lock_and_thread();
 
-// From a nonzero word to two numbers. It needs the lock. If memory runs out, it takes no more keys.
-class Table {
- public:
-  struct Entry {
-    uintptr_t key;
-    uint32_t first, second;
-  };
+// Zeroed. Null if there are none.
+void *fresh_pages(size_t size);
 
-  // An entry's address holds until the next change.
-  Entry *find(uintptr_t key) const;
-  void put(const Entry &entry);
-  void erase(uintptr_t key);
-
- private:
-  struct Block;
-
-  Block *block_ = nullptr;
-  size_t size_ = 0;
-};
+template <class Condition>
+void wait_while(int milliseconds, Condition condition) {
+  for (int waited = 0; waited < milliseconds && condition(); ++waited) usleep(1000);
+}
 
 }  // namespace l0guard::check

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "tools/check/call.hpp"
+#include "tools/check/doors.hpp"
+#include "tools/check/mappings.hpp"
 #include "tools/check/sync.hpp"
 #include "ze/layouts.hpp"
 
@@ -73,6 +75,8 @@ struct Other {
 };
 
 constexpr size_t kMaxOthers = 1024;
+constexpr size_t kFirstOther = size_t{kRouteCount} * kFunctionCount;
+static_assert(kFirstOther + kMaxOthers <= kDoors);
 Other others[kMaxOthers];
 std::atomic<size_t> other_count;
 
@@ -81,7 +85,9 @@ void divert_table(size_t table, uint32_t asked, Word *entries) {
     const Function &function = kFunctions[id];
     if (static_cast<size_t>(function.table) != table || asked < version(function.since)) continue;
     Word &entry = entries[function.index];
-    if (entry && !is_own(entry)) targets[kTable][id].store(std::exchange(entry, kThunks[kTable][id]));
+    if (entry && !is_own(entry))
+      targets[kTable][id].store(
+          std::exchange(entry, door_to(kTable * size_t{kFunctionCount} + id, kThunks[kTable][id])));
   }
 }
 
@@ -128,11 +134,11 @@ Needs needs_of(const char *name, bool is_getter) {
   return is_loaders ? Needs::kLoader : Needs::kRuntime;
 }
 
-// An export keeps its thunk across a reload, since a program may keep the address. `target` itself if none is left.
+// `target` itself if no thunk is left.
 Word thunk_for(const char *name, Word target, bool is_extension) {
   if (const Id id = is_extension ? kFunctionCount : id_of(name); id < kFunctionCount) {
     targets[kExport][id].store(target);
-    return kThunks[kExport][id];
+    return door_to(id, kThunks[kExport][id]);
   }
   const Lock lock;
   Other *const end = others + other_count.load();
@@ -151,67 +157,35 @@ Word thunk_for(const char *name, Word target, bool is_extension) {
     other->needs = is_extension ? Needs::kRuntime : needs_of(name, table != std::end(kTableNames));
     other_count.fetch_add(1);
   }
-  return kOtherThunks[other - others];
+  return door_to(kFirstOther + static_cast<size_t>(other - others), kOtherThunks[other - others]);
 }
-
-using Describe = int (*)(const void *, Dl_info *, void **, int);
-Describe real_dladdr1;
-
-int describe(const void *address, Dl_info *info, void **more, int what) {
-  const auto thunk = reinterpret_cast<Word>(address);
-  const char *name = nullptr;
-  const auto look_in = [&](const Word *thunks, size_t count, auto take) {
-    const auto index = static_cast<size_t>(std::find(thunks, thunks + count, thunk) - thunks);
-    if (index < count) take(index);
-  };
-  if (is_own(thunk)) {
-    for (const Route route : {kExport, kTable}) {
-      look_in(kThunks[route], kFunctionCount, [&](size_t id) {
-        name = kFunctions[id].name;
-        address = as<void>(targets[route][id].load());
-      });
-    }
-    look_in(kOtherThunks, other_count.load(), [&](size_t index) {
-      name = others[index].name;
-      address = as<void>(others[index].target.load());
-    });
-  }
-  const int found = real_dladdr1(address, info, more, what);
-  if (found && name) {
-    info->dli_sname = name;
-    info->dli_saddr = as<void>(thunk);
-  }
-  return found;
-}
-
-int describe_briefly(const void *address, Dl_info *info) { return describe(address, info, nullptr, 0); }
 
 }  // namespace
 
-void divert_loader(const Module &loader) {
+bool divert_loader(const Module &loader) {
   const auto symbols = loader.symbols();
   const tools::Writable writable(loader, symbols.first, symbols.size * sizeof(Elf64_Sym));
-  if (!writable) report({"unwatched", loader.name});
+  if (!writable) return false;
+  open_new_doors();
   for (Elf64_Sym &symbol : symbols) {
     const char *name = loader.name_of(symbol);
-    if (!writable || symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !begins(name, "ze"))
-      continue;
-    symbol.st_value = thunk_for(name, loader.base + symbol.st_value, false) - loader.base;
+    if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && begins(name, "ze"))
+      symbol.st_value = thunk_for(name, loader.base + symbol.st_value, false) - loader.base;
   }
+  return true;
 }
 
-void divert_dladdr(const Module &module) {
-  const Elf64_Sym *real = module.definition("dladdr1");
-  if (real_dladdr1 || !real || !module.definition("dlvsym")) return;
-  real_dladdr1 = reinterpret_cast<Describe>(module.base + real->st_value);
-  for (const auto &[name, instead] : {std::pair("dladdr1", reinterpret_cast<Word>(describe)),
-                                      std::pair("dladdr", reinterpret_cast<Word>(describe_briefly))}) {
-    for (Elf64_Sym &symbol : module.symbols_near(name)) {
-      if (!module.defines(symbol, name)) continue;
-      if (const tools::Writable writable(module, &symbol, sizeof symbol); writable)
-        symbol.st_value = instead - module.base;
-    }
+Original behind_thunk(Word address) {
+  const Word thunk = behind_door(address);
+  const auto index_in = [&](const Word *thunks, size_t count) {
+    return static_cast<size_t>(std::find(thunks, thunks + count, thunk) - thunks);
+  };
+  for (const Route route : {kExport, kTable}) {
+    if (const size_t id = index_in(kThunks[route], kFunctionCount); id < kFunctionCount)
+      return {kFunctions[id].name, targets[route][id].load()};
   }
+  const size_t index = index_in(kOtherThunks, kMaxOthers);
+  return index < kMaxOthers ? Original{others[index].name, others[index].target.load()} : Original{};
 }
 
 }  // namespace l0guard::check

@@ -6,10 +6,13 @@
 
 namespace l0guard::check {
 
-void divert_loader(const tools::Module &loader);
+// False if it cannot be done.
+bool divert_loader(const tools::Module &loader);
 
-// Has `dladdr` take a thunk for the function that it stands in for, if this is the module that defines `dladdr`.
-// Programs use that to find the loader, or to tell it from a library that only links it.
-void divert_dladdr(const tools::Module &module);
+struct Original {
+  const char *name;  // null for none
+  uintptr_t address;
+};
+Original behind_thunk(uintptr_t address);
 
 }  // namespace l0guard::check

@@ -1,7 +1,6 @@
 #include "tools/linker/module.hpp"
 
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,12 +23,6 @@ struct GnuHash {
   uint32_t bucket_count, first_symbol, filter_words, filter_shift;
 };
 
-// The kernel adds 0 to the word, which faults harmlessly if it cannot.
-bool is_writable(void *address) {
-  uint32_t unused = 0;
-  return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0L, address, FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
-}
-
 constexpr uintptr_t kMaxPagesBack = 1 << 18;
 
 // The kernel compares the word with 0, which faults harmlessly if it cannot.
@@ -49,6 +42,14 @@ Range<const Elf64_Phdr> segments_at(uintptr_t page, const Module &module) {
       return all;
   }
   return {};
+}
+
+bool is_executable(const Module &module, const void *address) {
+  const auto all = module.segments();
+  return std::any_of(all.begin(), all.end(), [&](const Elf64_Phdr &segment) {
+    return segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+           reinterpret_cast<uintptr_t>(address) - module.base - segment.p_vaddr < segment.p_memsz;
+  });
 }
 
 }  // namespace
@@ -94,6 +95,14 @@ const Elf64_Sym *Module::definition(const char *symbol) const {
   return nullptr;
 }
 
+bool Module::has_soname(const char *soname) const {
+  return entry(DT_SONAME) && std::strcmp(table<char>(DT_STRTAB) + value(DT_SONAME), soname) == 0;
+}
+
+bool Module::is_of_glibc() const {
+  return has_soname("libc.so.6") || has_soname("libdl.so.2") || has_soname("libpthread.so.0");
+}
+
 Part Module::part() const {
   // A tracer may define zeInit too, but only the runtime's parts hand out dispatch tables.
   if (!*name || !(definition("zeGetGlobalProcAddrTable") || definition("zesGetGlobalProcAddrTable")))
@@ -117,22 +126,7 @@ Range<const Elf64_Phdr> Module::segments() const {
   return found;
 }
 
-Writable::Writable(const Module &module, void *address, size_t size) : writable_(is_writable(address)) {
-  if (writable_) return;
-  const auto begin = reinterpret_cast<uintptr_t>(address);
-  const uintptr_t page = begin & ~(static_cast<uintptr_t>(getpagesize()) - 1);
-  for (const Elf64_Phdr &segment : module.segments()) {
-    if (segment.p_type != PT_LOAD || begin - module.base - segment.p_vaddr >= segment.p_memsz) continue;
-    protection_ = PROT_READ | (segment.p_flags & PF_X ? PROT_EXEC : 0);
-    size_ = begin + size - page;
-    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): where code shares the page, it may be running
-    writable_ = mprotect(reinterpret_cast<void *>(page), size_, protection_ | PROT_WRITE) == 0;
-    if (writable_) pages_ = reinterpret_cast<void *>(page);
-  }
-}
-
-Writable::~Writable() {
-  if (pages_) mprotect(pages_, size_, protection_);
-}
+Writable::Writable(const Module &module, void *address, size_t size)
+    : platform::Writable(address, size, is_executable(module, address)) {}
 
 }  // namespace l0guard::tools

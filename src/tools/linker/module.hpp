@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "platform/linux/writable.hpp"
+
 namespace l0guard::tools {
 
 template <class T>
@@ -42,6 +44,9 @@ struct Module {
   // Null if it only imports the symbol, or lacks it.
   const Elf64_Sym *definition(const char *symbol) const;
 
+  bool has_soname(const char *soname) const;
+  // libc, or one of the libraries that it took in with version 2.34.
+  bool is_of_glibc() const;
   Part part() const;
 
   // None if its program headers are not mapped.
@@ -52,22 +57,9 @@ struct Module {
   const char *name;  // empty for the program
 };
 
-// Makes some of a module's bytes writable for a scope, and leaves them as it found them. The bytes must lie in one
-// segment.
-class Writable {
- public:
+// For bytes that lie in one of the module's segments.
+struct Writable : platform::Writable {
   Writable(const Module &module, void *address, size_t size);
-  Writable(const Writable &) = delete;
-  Writable &operator=(const Writable &) = delete;
-  ~Writable();
-
-  explicit operator bool() const { return writable_; }
-
- private:
-  void *pages_ = nullptr;  // null if nothing was changed
-  size_t size_ = 0;
-  int protection_ = 0;
-  bool writable_;
 };
 
 }  // namespace l0guard::tools

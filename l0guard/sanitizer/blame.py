@@ -1,0 +1,85 @@
+"""Whose code did it, and which options of `l0guard protect` cure it."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+
+from .records import Place, Sort, State, Step
+from .stacks import Frame, Stack
+
+_RESCUE = ("--rescue", "10")
+
+# These only do as their callers say: the C and C++ runtimes, sanitizers, Python's way into C, and ourselves.
+_SERVANTS = re.compile(
+    r"(ld|ld-linux[-\w]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|unwind|(a|hwa|l|t|ub)san|clang_rt\..*|ffi))"
+    r"(-[.\w]+)?\.so[.\d]*|_ctypes\..*|libl0guard(_check|_protect|_redirect)?\.so"
+)
+_ENDING = State.TORN_DOWN | State.FINALISED | State.UNLOADED
+
+
+def _is_servant(place: Place) -> bool:
+    return (
+        not place.module or Sort.INTERPRETER in place.sort or bool(_SERVANTS.fullmatch(os.path.basename(place.module)))
+    )
+
+
+def _suspects(stack: Stack) -> list[Frame]:
+    """Within an exit handler, whoever called `exit` is none."""
+    found = []
+    for frame in stack:
+        if frame.place and State.AROUND_STEP in frame.place.state:
+            break
+        if not frame.place or not _is_servant(frame.place):
+            found.append(frame)
+    return found
+
+
+def owner_of(step: Step) -> Place:
+    """The module that registered it."""
+    places = (step.owner, *step.registration, step.function)
+    return step.owner if step.owner.module else next((each for each in places if not _is_servant(each)), step.function)
+
+
+def caller(stack: Stack) -> str | None:
+    """Who made a call."""
+    return next((frame.module for frame in (*_suspects(stack), *stack)), None)
+
+
+def is_runtimes(stack: Stack) -> bool:
+    """Whether a call was made by one of the runtimes above Level Zero, such as SYCL's."""
+    return any(frame.place and Sort.GPU_STACK in frame.place.sort for frame in _suspects(stack)[:1])
+
+
+def _keep(libraries: Iterable[Place]) -> tuple[str, ...]:
+    # Level Zero's own are kept anyway. A name is a pattern, and ":" parts two in the variable.
+    paths = [each.module for each in libraries if State.IN_LEVEL_ZERO not in each.state]
+    names = dict.fromkeys(glob.escape(os.path.basename(path)).replace(":", "?") for path in paths)
+    return tuple(word for name in names for word in ("--keep", name))
+
+
+def _is_library(place: Place) -> bool:
+    return Sort.PROGRAM not in place.sort and not _is_servant(place)
+
+
+def killer(stack: Stack, step: Step | None) -> tuple[str | None, tuple[str, ...]]:
+    """For the thread that died: the culprit, and the options that cure it.
+
+    A module that has begun to end is not to blame for being called. Its caller is, and to keep it alive is the cure.
+    """
+    owner = owner_of(step) if step else None
+    culprit, called_late = None, []
+    for frame in _suspects(stack):
+        culprit, place = frame.module, frame.place
+        if not place or (owner and culprit == owner.module) or not place.state & (_ENDING | State.IN_LEVEL_ZERO):
+            break
+        if place.state & _ENDING and _is_library(place):
+            called_late.append(place)
+    else:
+        culprit = owner.module if owner else culprit
+    # Of any other library it is not known whether its end was the trouble, so the step itself must go too.
+    is_sure = called_late and (State.UNLOADED in called_late[0].state or Sort.GPU_STACK in called_late[0].sort)
+    kept = [*called_late, owner] if owner and _is_library(owner) and not is_sure else called_late
+    return culprit or next((frame.module for frame in stack if frame.module), None), _keep(kept) if kept else _RESCUE

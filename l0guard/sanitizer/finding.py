@@ -1,0 +1,134 @@
+"""What is wrong, whether with a command or in a scene."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from .stacks import Stack
+
+
+def _frames(stack: Stack) -> list[dict[str, object]]:
+    return [frame.as_json() for frame in stack]
+
+
+class Running(NamedTuple):
+    """The exit handler, destructor of a thread-local or finaliser that a thread was in."""
+
+    kind: str
+    function: Stack
+    owner: str
+    registration: Stack
+
+    def as_json(self) -> dict[str, object]:
+        function, registration = _frames(self.function), _frames(self.registration)
+        return {"kind": self.kind, "function": function, "owner": self.owner, "registration_stack": registration}
+
+
+class Thread(NamedTuple):
+    name: str
+    stack: Stack
+    is_exiting: bool
+    running: Running | None
+
+    def as_json(self) -> dict[str, object]:
+        running = self.running and self.running.as_json()
+        return {"name": self.name, "stack": _frames(self.stack), "exiting": self.is_exiting, "running": running}
+
+
+@dataclass(frozen=True)
+class Death:
+    """A crash or a hang."""
+
+    at_exit: bool
+    signal: str | None
+    threads: tuple[Thread, ...]
+    """The one that crashed or was exiting is the first. Its stack is empty if it could not be had."""
+    ended: tuple[tuple[str, str], ...] = ()
+    """The modules whose end had begun, in that order, each with how far it had come."""
+    unanswered: int = 0
+    """How many threads gave no stack."""
+
+    @property
+    def running(self) -> Running | None:
+        return next((thread.running for thread in self.threads if thread.is_exiting), None)
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: str
+    """safe; bad-call, crash, hang, failure or leak; or, if there is no telling, error, gap or untouched."""
+    brief: str
+    """A few words, for a table."""
+    explanation: str
+    function: str | None = None
+    """The Level Zero function concerned."""
+
+    # The rest is known only where the watcher was there.
+    count: int = 1
+    process: int = 0
+    handle: int = 0
+    kind: str | None = None
+    """Of a leak's objects."""
+    stack: Stack = ()
+    culprit: str | None = None
+    """The library, program or Python file whose code did it."""
+    cause: str | None = None
+    """What made a call wrong: exit, unload, fork or destroyed."""
+    cause_stack: Stack = ()
+    creation_stack: Stack = ()
+    other_stack: Stack = ()
+    """Where another object that is concerned was made: a child that was still alive, or what used the handle."""
+    later_stack: Stack = ()
+    """Where that child was next used."""
+    death: Death | None = None
+    protect: tuple[str, ...] | None = None
+    """The options with which `l0guard protect` cures it, if any do."""
+
+    @property
+    def what(self) -> str:
+        """Its word in a file of accepted findings: a bad call's verdict, or else the status."""
+        return self.brief.rpartition(" ")[2] if self.status == "bad-call" else self.status
+
+    def wheres(self) -> Iterator[str]:
+        """The names by which a command's file of accepted findings may know it, the most telling first. Python's
+        frames are only those of the first time, so they could hide another."""
+        frames = [frame for frame in self.stack if frame.place]
+        # Every abort begins in libc.
+        first = next((index for index, frame in enumerate(frames) if frame.module == self.culprit), 0)
+        for frame in (*frames[first:], *frames[:first]):
+            if function := frame.function:
+                yield from (re.sub(r"\([^()]*\)( const)?( \[clone .*)?$", "", function), function)
+            yield os.path.basename(frame.module) or "-"
+        yield os.path.basename(self.culprit or "") or "-"
+        yield "-"
+
+    def as_json(self) -> dict[str, Any]:
+        plain = ("what", "function", "count", "culprit")
+        fields: dict[str, Any] = {name: getattr(self, name) for name in plain} | {"stack": _frames(self.stack)}
+        if self.status == "leak":
+            return {**fields, "kind": self.kind}
+        fields |= {name: getattr(self, name) for name in ("explanation", "handle", "process", "cause")}
+        for name in ("cause_stack", "creation_stack", "other_stack", "later_stack"):
+            fields[name] = _frames(getattr(self, name))
+        if death := self.death:
+            fields |= {
+                "signal": death.signal,
+                "running": death.running and death.running.as_json(),
+                "threads": [thread.as_json() for thread in death.threads],
+                "ended": [{"module": module, "state": state} for module, state in death.ended],
+            }
+        return fields
+
+    # It was released as a named tuple of the first four fields.
+    def __iter__(self) -> Iterator[str | None]:
+        return iter((self.status, self.brief, self.explanation, self.function))
+
+    def __getitem__(self, index: int) -> str | None:
+        return tuple(self)[index]
+
+    def _replace(self, **changes: Any) -> Finding:
+        return replace(self, **changes)

@@ -1,0 +1,82 @@
+#include "tools/check/exit.hpp"
+
+#include "tools/check/death.hpp"
+#include "tools/check/glibc.hpp"
+#include "tools/check/signals.hpp"
+#include "tools/check/sync.hpp"
+
+namespace l0guard::check {
+namespace {
+
+constexpr size_t kNoPlace = Header::kExits;
+
+// Not a flag, since the child of a vfork shares it.
+std::atomic<pid_t> exiting_process;
+std::atomic<size_t> place{kNoPlace};
+L0GUARD_PER_THREAD bool exits_here;
+L0GUARD_PER_THREAD bool has_place;
+void (*real_exit)(int);
+void (*real_quick_exit)(int);
+
+size_t take_place() {
+  for (size_t index = 0; index < Header::kExits; ++index) {
+    if (uint32_t nobody = 0; header().exiting[index].compare_exchange_strong(nobody, static_cast<uint32_t>(getpid())))
+      return index;
+  }
+  header().lost.fetch_add(1);
+  return kNoPlace;
+}
+
+void exit_instead(int status) {
+  end_exit();
+  real_exit(status);
+}
+
+void quick_exit_instead(int status) {
+  begin_exit();
+  real_quick_exit(status);
+}
+
+}  // namespace
+
+void begin_exit(StepNote::Kind first) {
+  exits_here = true;
+  if (exiting_process.exchange(getpid()) == getpid()) return;
+  prepare_signals_for_exit();
+  place.store(take_place());
+  has_place = true;
+  const StepNote step = {first, 0, {}};
+  show_step(&step);
+}
+
+void end_exit() {
+  if (!has_exit_begun()) return;
+  if (!Stack::here().is_in_fault) withdraw_fault();
+  if (const size_t index = place.exchange(kNoPlace); index != kNoPlace) header().exiting[index].store(0);
+}
+
+bool has_exit_begun() { return exiting_process.load() == getpid(); }
+bool is_exiting_thread() { return exits_here; }
+
+void show_step(const StepNote *step) {
+  const size_t index = place.load();
+  if (!has_place || index == kNoPlace) return;
+  header().steps[index] = step ? *step : StepNote{};
+  header().progress[index].fetch_add(1);
+}
+
+void forget_exit() {
+  exits_here = has_place = false;
+  place.store(kNoPlace);
+  const auto self = static_cast<uint32_t>(getpid());
+  for (std::atomic<uint32_t> &each : header().exiting) {
+    if (each.load(std::memory_order_relaxed) == self) each.store(0);
+  }
+}
+
+void divert_exit(const tools::Module &module) {
+  divert(module, {"_exit", "_Exit"}, exit_instead, real_exit);
+  divert(module, {"quick_exit"}, quick_exit_instead, real_quick_exit);
+}
+
+}  // namespace l0guard::check

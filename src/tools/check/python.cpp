@@ -1,0 +1,92 @@
+#include "tools/check/python.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "tools/check/mappings.hpp"
+#include "tools/check/signals.hpp"
+#include "tools/check/sync.hpp"
+
+namespace l0guard::check {
+namespace {
+
+constexpr size_t kMaxText = 1 << 18;
+constexpr unsigned kPatienceSeconds = 3;
+constexpr long kCloseRange = 436;  // the system call, which older headers lack
+
+tools::Module interpreter;
+Reference interpreters_name;
+
+// Null if there is no interpreter, or no longer, or it lacks the function.
+template <class Signature>
+Signature *function(const char *name) {
+  const Mapping *mapping = interpreter.dynamic ? mapping_at(reinterpret_cast<uintptr_t>(interpreter.dynamic)) : nullptr;
+  const bool is_there = mapping && mapping->is_loaded() && mapping->name == interpreters_name;
+  const Elf64_Sym *symbol = is_there ? interpreter.definition(name) : nullptr;
+  return symbol ? reinterpret_cast<Signature *>(interpreter.base + symbol->st_value) : nullptr;
+}
+
+template <class Result = int>
+bool ask(const char *name) {
+  const auto question = function<Result()>(name);
+  return question && question();
+}
+
+// The only way to the dumper that every version has, and that needs no GIL, is Py_FatalError. So a copy of the process
+// calls that. It has no descriptor but the one for the text, since Python may flush its files.
+[[noreturn]] void dump_and_die(int text) {
+  prctl(PR_SET_DUMPABLE, 0);
+  drop_signals();
+  sigset_t others;
+  sigfillset(&others);
+  sigdelset(&others, SIGALRM);
+  sigprocmask(SIG_SETMASK, &others, nullptr);
+  signal(SIGALRM, SIG_DFL);
+  alarm(kPatienceSeconds);
+  dup2(text, STDERR_FILENO);
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  if (rlimit limit = {};
+      syscall(kCloseRange, STDERR_FILENO + 1, ~0U, 0) != 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    for (rlim_t each = STDERR_FILENO + 1; each < limit.rlim_cur; ++each) close(static_cast<int>(each));
+  }
+  // It would print an exception in place of the stacks.
+  if (ask<void *>("PyGILState_GetThisThreadState") && ask("PyGILState_Check")) function<void()>("PyErr_Clear")();
+  function<void(const char *)>("Py_FatalError")("");
+  _exit(0);
+}
+
+}  // namespace
+
+void find_python(const tools::Module &module) {
+  if (!module.definition("Py_FatalError") || !module.definition("PyErr_Clear") || ask("Py_IsInitialized")) return;
+  interpreter = module;
+  interpreters_name = frame_at(reinterpret_cast<uintptr_t>(module.dynamic) + 1).module;
+}
+
+bool is_python_finalising() { return ask("Py_IsFinalizing") || ask("_Py_IsFinalizing"); }
+bool is_python_thread() { return ask<void *>("PyGILState_GetThisThreadState"); }
+
+void add_python_stacks(Reference record) {
+  if (!record || !(ask("Py_IsInitialized") || is_python_finalising())) return;
+  const int text = memfd_create("l0guard", MFD_CLOEXEC);
+  // With no fork handlers, and no SIGCHLD, so the program's `wait` does not find it.
+  const auto copy = static_cast<pid_t>(text < 0 ? -1 : syscall(SYS_clone, 0, 0, 0, 0, 0));
+  if (copy == 0) dump_and_die(text);
+  while (copy > 0 && waitpid(copy, nullptr, __WALL) < 0 && errno == EINTR) {
+  }
+  if (auto *buffer = static_cast<char *>(fresh_pages(kMaxText))) {
+    if (pread(text, buffer, kMaxText - 1, 0) > 0) append({"python", buffer, pthread_self(), record});
+    munmap(buffer, kMaxText);
+  }
+  close(text);
+}
+
+}  // namespace l0guard::check
