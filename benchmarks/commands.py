@@ -57,8 +57,11 @@ def starts(program: Path, rig: Rig) -> None:
         return (time.perf_counter() - begin) * 1000
 
     rows = []
-    for name, command in commands.items():
-        pairs = [(milliseconds(command, plain), milliseconds(command, protected)) for _ in range(ROUNDS)]
+    options = {"L0GUARD_PROTECT_KEEP": "libm.so", "L0GUARD_PROTECT_RESCUE": "60"}
+    cases = [(name, command, protected) for name, command in commands.items()]
+    cases.append(("`python -c pass`, with `--keep` and `--rescue`", commands["`python -c pass`"], protected | options))
+    for name, command, environment in cases:
+        pairs = [(milliseconds(command, plain), milliseconds(command, environment)) for _ in range(ROUNDS)]
         without, added = statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
         rows.append([name, f"{without:.2f}", f"{added:.2f}", f"{(without + added) / without:.2f}"])
     table("A whole process, with the library of `protect`", ["", "ms without", "ms added", "ratio"], rows)

@@ -22,3 +22,5 @@ foreach(target ${l0guard_tool_targets})
 endforeach()
 set_target_properties(l0guard_cpp_runtime PROPERTIES LINKER_LANGUAGE CXX)
 target_link_options(l0guard_cpp_runtime PRIVATE LINKER:--no-as-needed -static-libgcc)
+# Most of its imports serve its options, and every process of a job would pay for binding them.
+target_link_options(l0guard_protect PRIVATE LINKER:-z,lazy)

@@ -98,6 +98,8 @@ def test_a_tracer_that_wraps_a_runtime_ends_as_ever(folder, name, exports, wraps
     assert folder.ended(runtime, preloaded=[tracer]) == {tracer.name}
     assert folder.ended(linked=[tracer, runtime]) == {tracer.name}
     assert folder.ended(tracer, runtime) == {tracer.name}
+    if name != "libOpenCL.so.1":  # where it is a driver's double
+        assert folder.ended(runtime, tracer) == {tracer.name}
     assert folder.ended(preloaded=[runtime]) == set()
     linking = folder.library("liblinking.so", wraps, f"-l:{name}")
     assert folder.ended(runtime, linking, "-") == {linking.name}

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
@@ -32,6 +34,26 @@ constexpr Runtime kOthers[] = {
     {"an OpenCL driver", "clGetExtensionFunctionAddress", "libOpenCL", false},
     {"the memory manager of Intel's drivers", "InitializeGmm", "libigdgmm", true},
 };
+
+constexpr uint32_t hash_of(const char *name) {
+  uint32_t hash = 5381;
+  for (; *name; ++name) hash = hash * 33 + static_cast<unsigned char>(*name);
+  return hash;
+}
+
+constexpr auto kHashes = [] {
+  std::array<uint32_t, std::size(kOthers) + 3> hashes = {
+      hash_of("zeGetGlobalProcAddrTable"), hash_of("zesGetGlobalProcAddrTable"), hash_of(kOpenClLoader.sign)};
+  for (size_t row = 0; row < std::size(kOthers); ++row) hashes[3 + row] = hash_of(kOthers[row].sign);
+  return hashes;
+}();
+
+// Every process asks this of every module. The Bloom filter of DT_GNU_HASH rules most names out at once.
+bool may_define(const uint32_t *table, uint32_t hash) {
+  if (!table || !table[2]) return true;
+  const uint64_t word = reinterpret_cast<const uint64_t *>(table + 4)[hash / 64 & (table[2] - 1)];
+  return word >> hash % 64 & word >> (hash >> table[3]) % 64 & 1;
+}
 
 // A wheel's copy has a hash after the hyphen.
 bool is_named(const Module &module, const char *stem) {
@@ -85,10 +107,13 @@ bool is_tracer(const link_map *map, const Runtime &look) {
     has_named_front |= is_named(other, look.front);
     precedes_twin |= is_past && std::strcmp(soname_of(other), soname_of(module)) == 0;
   }
-  const bool is_preloaded = precedes_libc(map) && !first_to_link(map);
-  const bool stands_in_front = !look.is_front                 ? is_preloaded || (precedes_front && !follows_front)
-                               : is_named(module, look.front) ? precedes_twin
-                                                              : is_preloaded || precedes_front || has_named_front;
+  const bool is_early = precedes_libc(map), is_preloaded = is_early && !first_to_link(map);
+  bool stands_in_front = is_preloaded || precedes_front || has_named_front;
+  if (!look.is_front) stands_in_front = is_preloaded || (!follows_front && (precedes_front || is_early));
+  if (look.is_front && is_named(module, look.front)) stands_in_front = precedes_twin;
+  // A driver that has the API's own functions has all its tables too.
+  if (&look == &kDriver)
+    stands_in_front |= module.definition("zeInit") && !module.definition("zeGetDriverProcAddrTable");
   return stands_in_front && looks_functions_up(module);
 }
 
@@ -96,11 +121,14 @@ bool is_tracer(const link_map *map, const Runtime &look) {
 
 const Runtime *looks_like(const Module &module) {
   if (!*module.name) return nullptr;
-  if (const Part part = module.part(); part != Part::kNone)
+  const auto *table = module.table<uint32_t>(DT_GNU_HASH);
+  const bool may_have_tables = may_define(table, kHashes[0]) || may_define(table, kHashes[1]);
+  if (const Part part = may_have_tables ? module.part() : Part::kNone; part != Part::kNone)
     return part == Part::kLoader ? &kLoader : part == Part::kLayer ? &kLayer : &kDriver;
-  if (module.definition(kOpenClLoader.sign) && is_named(module, kOpenClLoader.front)) return &kOpenClLoader;
-  for (const Runtime &each : kOthers) {
-    if (module.definition(each.sign)) return &each;
+  if (may_define(table, kHashes[2]) && module.definition(kOpenClLoader.sign) && is_named(module, kOpenClLoader.front))
+    return &kOpenClLoader;
+  for (size_t row = 0; row < std::size(kOthers); ++row) {
+    if (may_define(table, kHashes[3 + row]) && module.definition(kOthers[row].sign)) return &kOthers[row];
   }
   return nullptr;
 }
@@ -138,6 +166,9 @@ const char *soname_of(const Module &module) {
 bool is_libc(const Module &module) { return module.definition("gnu_get_libc_version"); }
 
 bool is_mapped(const link_map *map) {
+  static std::atomic<bool> has_met_unload;
+  if (_r_debug.r_state == r_debug::RT_DELETE) has_met_unload.store(true);
+  if (!has_met_unload.load()) return true;
   const int saved = errno;
   unsigned char resident = 0;
   const uintptr_t page = reinterpret_cast<uintptr_t>(map->l_ld) & ~(static_cast<uintptr_t>(getpagesize()) - 1);

@@ -99,16 +99,16 @@ bool bypasses_this_library(const Module &module) {
 void nothing() {}
 
 bool strike_finalisers(const Module &module) {
-  const auto set = [&](Elf64_Sxword tag, uint64_t value) {
-    Elf64_Dyn *entry = module.entry(tag);
-    if (!entry) return true;
-    const Writable writable(module, entry, sizeof *entry);
-    if (writable) entry->d_un.d_val = value;
-    return static_cast<bool>(writable);
-  };
-  if (set(DT_FINI_ARRAYSZ, 0) && set(DT_FINI, reinterpret_cast<uintptr_t>(nothing) - module.base)) return true;
-  warn(module, "the system refuses to make its list of finalisers writable");
-  return false;
+  size_t count = 0;
+  while (module.dynamic[count].d_tag != DT_NULL) ++count;
+  const Writable writable(module, module.dynamic, count * sizeof *module.dynamic);
+  if (!writable) {
+    warn(module, "the system refuses to make its list of finalisers writable");
+    return false;
+  }
+  if (Elf64_Dyn *size = module.entry(DT_FINI_ARRAYSZ)) size->d_un.d_val = 0;
+  if (Elf64_Dyn *last = module.entry(DT_FINI)) last->d_un.d_val = reinterpret_cast<uintptr_t>(nothing) - module.base;
+  return true;
 }
 
 void postpone_finalisers(const Module &module) {
@@ -121,12 +121,12 @@ void postpone_finalisers(const Module &module) {
   if (postponed_count < kMaxPostponed && strike_finalisers(module)) postponed[postponed_count++] = finalisers;
 }
 
-// The tracers that would never write their output if this module's finalisers did not run.
+// The tracers that would never write their output if this kept module's finalisers did not run.
 template <class Visit>
 bool each_listener(const link_map *map, Visit visit) {
-  const Runtime *runtime = is_named(Module::of(map)) ? nullptr : runtime_of(map);
+  const Runtime *runtime = looks_like(Module::of(map));
+  if (!runtime || !runtime->farewell || is_named(Module::of(map))) return false;
   bool found = false;
-  if (!runtime || !runtime->farewell) return false;
   each_module([&](const link_map *each) {
     if (!*each->l_name || !Module::of(each).definition(runtime->farewell) || is_kept(each)) return;
     visit(Module::of(each));
@@ -140,6 +140,8 @@ bool has_listener(const link_map *map) {
 }
 
 }  // namespace
+
+void prepare_to_keep() { find_object.look_up(); }
 
 Handler *wrap(const Handler &handler) {
   const int saved = errno;

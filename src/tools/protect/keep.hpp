@@ -9,6 +9,9 @@
 
 namespace l0guard::protect {
 
+// As the process starts.
+void prepare_to_keep();
+
 // An exit handler of any kind: what libc passes besides the argument is passed on.
 struct Handler {
   void (*function)(void *, void *);

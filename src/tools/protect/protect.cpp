@@ -29,6 +29,7 @@ using SetHandler = sighandler_t(int, sighandler_t);
 // Markers are never taken off libc's list, which each unload searches.
 constexpr int kMaxMarkers = 1 << 16, kMarkersPerUnload = 64;
 
+Next<int(Destructor, void *, void *)> next_at_exit("__cxa_atexit");
 Next<int(void (*)(int, void *), void *)> next_on_exit("on_exit");
 Next<void(void *)> next_finalize("__cxa_finalize");
 Next<void(int)> next_exit("exit"), next_quick_exit("quick_exit", "GLIBC_2.24"), next_exit_now("_exit");
@@ -106,13 +107,15 @@ sighandler_t set_handler(Next<SetHandler> &next, int number, sighandler_t handle
   return swap_action(number, &action, &old) ? old.sa_handler : next(number, handler);
 }
 
-// These are called from signal handlers and after vfork, where the dynamic linker must not be.
+// Later the dynamic linker may be out of reach: in a signal handler, after vfork, or while a constructor waits.
 __attribute__((constructor)) void prepare() {
   for (auto *each : {&next_exit, &next_quick_exit, &next_exit_now}) each->look_up();
   for (auto *each : {&next_signal, &next_strict_signal}) each->look_up();
   next_sigaction.look_up();
+  next_at_exit.look_up();
   next_on_exit.look_up();
   next_finalize.look_up();
+  prepare_to_keep();
   settings();
 }
 
@@ -129,10 +132,9 @@ int real_sigaction(int number, const struct sigaction *action, struct sigaction 
 extern "C" {
 
 L0GUARD_EXPORT int __cxa_atexit(Destructor function, void *argument, void *owner) {
-  static Next<decltype(__cxa_atexit)> next(__func__);
   Handler *wrapped = wrap(function, argument, owner);
-  return mark_exit(wrapped ? next(cast<Destructor>(run_unless_dropped), wrapped, owner)
-                           : next(function, argument, owner));
+  return mark_exit(wrapped ? next_at_exit(cast<Destructor>(run_unless_dropped), wrapped, owner)
+                           : next_at_exit(function, argument, owner));
 }
 
 L0GUARD_EXPORT int on_exit(void (*function)(int, void *), void *argument) noexcept {
