@@ -9,6 +9,7 @@ import textwrap
 import time
 
 import pytest
+from builds import can_sanitize
 from support import cli, linux_only, run, run_tool
 
 from l0guard.testing.linker import PROTECTOR
@@ -176,6 +177,16 @@ def test_all_buffered_output_is_written(program, tmp_path):
 def test_what_it_leaves_alone(program, steps):
     command = [program, *steps.split()]
     assert rescued(command)[:3] == run(command).ending[:3]
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_program_with_a_sanitizer(need, tmp_path, sanitizer):
+    need(can_sanitize(sanitizer), f"programs built with -fsanitize={sanitizer} do not run here")
+    (tmp_path / "main.c").write_text(
+        "int usleep(); __attribute__((destructor)) void end() { usleep(99999); }\nint main() { return 7; }"
+    )
+    run_tool("cc", "-w", "-std=gnu11", f"-fsanitize={sanitizer}", "main.c", cwd=tmp_path)
+    assert cli("protect", "--rescue", "60", "--", tmp_path / "a.out")[:3] == (7, "", "")
 
 
 def start(command, seconds):

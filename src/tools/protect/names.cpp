@@ -69,7 +69,7 @@ void note_match(size_t index) {
 // The process cannot end without these, whatever a glob says.
 bool is_essential(const Module &module) {
   return !*module.name || tools::is_libc(module) || module.definition("_rtld_global") ||
-         module.definition("l0guard_protect_locked");
+         module.definition("__vdso_time") || module.definition("l0guard_protect_locked");
 }
 
 void match_all() {

@@ -17,6 +17,9 @@
 #include "tools/protect/place.hpp"
 #include "tools/protect/settings.hpp"
 
+// ThreadSanitizer takes `clone` for a fork.
+extern "C" decltype(clone) __clone;  // NOLINT(bugprone-reserved-identifier)
+
 namespace l0guard::protect {
 namespace {
 
@@ -71,7 +74,7 @@ void announce(Stage next) {
 template <class Condition>
 void wait_until(Condition is_over, double seconds) {
   timespec deadline = {};
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &deadline);
   const long nanoseconds = deadline.tv_nsec + static_cast<long>(seconds * 1e9);
   deadline = {deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
   for (uint32_t now = stage.load(); !is_over(now); now = stage.load()) {
@@ -192,7 +195,7 @@ void start_watchdog() {
   sigdelset(&others, SIGSEGV);
   pthread_sigmask(SIG_SETMASK, &others, &before);
   char *stack = new_stack();
-  const int thread = stack ? clone(watch, stack + kStackSize, kThread, nullptr) : -1;
+  const int thread = stack ? __clone(watch, stack + kStackSize, kThread, nullptr) : -1;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (thread > 0) return watchdog.store(thread);
   say("no thread can be started, so a hang at exit will not be rescued");
