@@ -41,6 +41,19 @@ def calls(program: Path, rig: Rig) -> None:
     table(f"A create and destroy on {rig}", ["under", "ns, bypassing it", "ns", "ratio"], rows)
 
 
+def on_the_mock(program: Path) -> None:
+    def figures(tool: str) -> list[float]:
+        command = [sys.executable, "-m", "l0guard", tool, "--", str(program)]
+        return [*figures_in(subprocess.run(command, capture_output=True, text=True, check=True).stdout).values()]
+
+    rounds = [(*figures("mock"), *figures("check")) for _ in range(7)]
+    plain, plain_bytes, checked, checked_bytes = map(statistics.median, zip(*rounds, strict=True))
+    ratio = statistics.median(each[2] / each[0] for each in rounds)
+    rows = [["`mock`", f"{plain:.0f}", "1.00", f"{plain_bytes:.0f}"]]
+    rows += [["`check`", f"{checked:.0f}", f"{ratio:.2f}", f"{checked_bytes:.0f}"]]
+    table("An event on the mock", ["under", "ns to create and destroy", "ratio", "bytes while it lives"], rows)
+
+
 def starts(program: Path, rig: Rig) -> None:
     plain = plain_environment(rig)
     protected = dict(plain)
@@ -77,6 +90,9 @@ def main() -> None:
             sys.exit(str(error))
         libraries = ["-lze_loader", "-pthread", "-ldl"]
         subprocess.run(["c++", "-std=c++17", "-O2", HERE / "commands.cpp", "-o", program, *libraries], check=True)
+        watched = program.with_name("watched")
+        subprocess.run(["c++", "-std=c++17", "-O2", HERE / "watched.cpp", "-o", watched, *libraries], check=True)
+        on_the_mock(watched)
         calls(program, intel)
         starts(program, mocked)
 

@@ -150,7 +150,10 @@ class ReportFile:
         self.path = path
         with open(path, "w+b") as file:
             # With every block reserved, since a write to a mapping has no way to fail on a full disk but a signal.
-            os.posix_fallocate(file.fileno(), 0, _SIZE)
+            try:
+                os.posix_fallocate(file.fileno(), 0, _SIZE)
+            except OSError as error:
+                raise OSError(f"cannot make a report of {_SIZE >> 20} MB at {path}: {error.strerror}") from error
             self._data = mmap.mmap(file.fileno(), _SIZE)
         self._data.madvise(mmap.MADV_RANDOM)
         _START.pack_into(self._data, 0, os.getpid(), lets_through, 0, 0, 0, 0)

@@ -98,6 +98,20 @@ static void with_many_pools(int count, int in_child) {
 static ze_pfnContextGetStatus_t extension;
 static void use_extension(void) { printf("%#x\n", extension(context)); }
 
+/* Takes a function's address after this many reloads, and calls it after one more. */
+static void keep_pointer(int reloads) {
+  ze_pfnInit_t kept = NULL;
+  for (int i = 0; i <= reloads; ++i) {
+    kept = FUNCTION(zeInit);
+    must(kept(0));
+    dlclose(loader);
+    open_runtime();
+  }
+  _exit(kept(0) != ZE_RESULT_ERROR_UNINITIALIZED);
+}
+
+static void destroy_context_first(void) { must(KEPT(destroy_context, zeContextDestroy)(context)); }
+
 int main(int count, char **words) {
   const char *mistake = count > 1 ? words[1] : "none";
 #define IS(name) (strcmp(mistake, name) == 0)
@@ -108,6 +122,8 @@ int main(int count, char **words) {
   if (IS("late-atexit")) atexit(clean_up);
   if (IS("unload") || IS("reload")) dlclose(loader);
   if (IS("reload")) open_runtime();
+  if (IS("kept-pointer")) keep_pointer(count - 2);
+  if (IS("context-first")) destroy_context_first();
   if (IS("twice")) destroy_events();
   if (IS("parent-first")) must(KEPT(destroy_pool, zeEventPoolDestroy)(pool));
   if (IS("many")) with_many_pools(5000, 1);
