@@ -190,7 +190,7 @@ CASE(a_handle_begins_with_a_descriptor) {
   *static_cast<char *>(mmap(nullptr, 100, PROT_WRITE, MAP_SHARED, descriptor, 0)) = 'a';
   const int passed = dup(descriptor);
   close(descriptor);
-  handle = {};
+  std::memset(&handle, 0x55, sizeof handle);
   std::memcpy(handle.data, &passed, sizeof passed);
   CHECK(memory[0] == 'a' && open_handle(handle)[0] == 'a' && open_handle(handle_of(memory))[0] == 'a');
 

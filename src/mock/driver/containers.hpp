@@ -76,6 +76,11 @@ class Vector {
     }
     ::new (static_cast<void *>(items_ + size_++)) T(item);
   }
+  T take_last() {
+    const T item = items_[--size_];
+    items_[size_].~T();
+    return item;
+  }
   void append(const T *items, size_t count) {
     for (size_t i = 0; i < count; ++i) add(items[i]);
   }

@@ -11,10 +11,11 @@ namespace {
 using Storage = Allocation::Storage;
 
 constexpr uint32_t kFileTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+constexpr uint32_t kMark = 0x6730304c;
 constexpr uint32_t kEventPool = UINT32_MAX;
 
 // It begins as Intel's does, since MPI and its like rely on that: they map the descriptor, or pass it to another
-// process and put the number that it has there in its place, or in a handle that is otherwise zero.
+// process and put the number that it has there in its place, or in a handle that has nothing else.
 struct Handle {
   int32_t descriptor;
   uint32_t unused;
@@ -23,15 +24,16 @@ struct Handle {
   int32_t own_descriptor;  // in that process, for a handle that is passed on as it is
   uint64_t identity;       // of the file
   uint64_t size;
-  uint32_t contents;  // a type of memory, or kEventPool
-  uint32_t rest[5];
+  uint32_t contents;      // a type of memory, or kEventPool
+  uint32_t mark = kMark;  // without it, only the descriptor counts
+  uint32_t rest[4] = {};
 };
 static_assert(sizeof(Handle) == 64);
 
 Handle handle_at(const Call &call, size_t index) {
-  Handle handle;
+  Handle handle = {};
   std::memcpy(&handle, call.pointers[index], sizeof handle);
-  return handle;
+  return handle.mark == kMark ? handle : Handle{handle.descriptor, 0, 0, 0, 0, 0, 0, 0};
 }
 
 // Sees to it that the memory is in a file, of which the program has a descriptor.
@@ -67,15 +69,8 @@ Result give_handle(Call &call, Allocation &memory, Word offset, Word size, uint3
   const Ref<Allocation> kept = &memory;
   if (const Result result = open_to_others(call, memory)) return result;
   const Allocation::Files &files = *memory.files;
-  return call.give(call.function().count - 1U, Handle{files.given.descriptor,
-                                                      0,
-                                                      offset,
-                                                      os::process_id(),
-                                                      files.own.descriptor,
-                                                      files.own.identity,
-                                                      size,
-                                                      contents,
-                                                      {}});
+  return call.give(call.function().count - 1U, Handle{files.given.descriptor, 0, offset, os::process_id(),
+                                                      files.own.descriptor, files.own.identity, size, contents});
 }
 
 Result map_bytes(Call &call, const os::File &file, Word offset, Word size, Allocation &memory) {
@@ -165,8 +160,7 @@ BEHAVIOUR(k_zeMemGetIpcHandleFromFileDescriptorExp) {
   if (!os::kCanShare) return call.unsupported();
   const os::File file = os::describe_file(static_cast<int>(call[1]));
   if (!os::is_shared_memory(file.descriptor)) return call.reject("the descriptor is not of exported memory");
-  return call.give(2,
-                   Handle{file.descriptor, 0, 0, os::process_id(), file.descriptor, file.identity, file.size, 0, {}});
+  return call.give(2, Handle{file.descriptor, 0, 0, os::process_id(), file.descriptor, file.identity, file.size, 0});
 }
 
 // A handle is good for as long as its object lives, so there is nothing to give back.

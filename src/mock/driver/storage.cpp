@@ -12,12 +12,13 @@ using Storage = Allocation::Storage;
 constexpr size_t kPagesInBatch = 256;
 Word fresh_pages;
 Word fresh_end;
-Word used_pages;  // a list, through their first words
+struct Pages : Allocated, Vector<Word>{} * used_pages;  // not listed in themselves, where a program may still write
 
 Word take_page(Word size) {
-  if (const Word page = used_pages) {
-    used_pages = *as<Word>(page);
-    std::memset(as<void>(page), 0, std::max(size, Word{sizeof(Word)}));
+  if (!used_pages) used_pages = new Pages;
+  if (used_pages->size()) {
+    const Word page = used_pages->take_last();
+    std::memset(as<void>(page), 0, size);
     return page;
   }
   if (fresh_pages == fresh_end) {
@@ -69,7 +70,7 @@ Allocation::~Allocation() {
     if ((storage == Storage::kHeap || storage == Storage::kPage) && !os::commit(bytes, in_whole_pages(size))) return;
   }
   if (storage == Storage::kHeap) std::free(block);
-  if (storage == Storage::kPage) *as<Word>(bytes) = std::exchange(used_pages, bytes);
+  if (storage == Storage::kPage) used_pages->add(bytes);
   if (storage == Storage::kReserved) unmap_all(*this);
   if (storage == Storage::kReserved || storage == Storage::kMapped) os::release(bytes, in_whole_pages(size));
 }

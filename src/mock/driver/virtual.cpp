@@ -49,7 +49,11 @@ Allocation *reservation_of(Call &call) {
 
 }  // namespace
 
-const Mapping *find_mapping(Word address) { return last_in(address, 1); }
+const Mapping *find_mapping(Word address) {
+  // A reservation that was freed keeps its mappings while a list refers to it.
+  const Mapping *mapping = last_in(address, 1);
+  return mapping && find_memory(address) ? mapping : nullptr;
+}
 
 bool use_mappings(Command &command, Word start, Word size) {
   for (Word at = start; at - start < size;) {
