@@ -32,6 +32,8 @@ def _absolute(specification: str) -> str:
 def rig_environment(rig: Rig, folder: Path) -> dict[str, str]:
     """For a child that runs in `folder`. However it looks for a loader, it finds the rig's."""
     environment = rig.environment()
+    if rig.has_journal:
+        environment.pop("ZE_AFFINITY_MASK", None)  # it is about this machine's GPUs, and could hide the mock's
     environment.update(
         L0GUARD_MOCK_JOURNAL=str(folder / "journal"),
         L0GUARD_SCENE_LOADER=str(rig.loader),

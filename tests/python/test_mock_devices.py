@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import cli
+from support import cli, run
 
 SHOW = """
 import ctypes, struct
@@ -57,3 +57,8 @@ def test_a_mask_that_leaves_nothing_is_named():
 def test_too_many_sub_devices_are_refused():
     ending = cli("mock", "--sub-devices", 5, "--", sys.executable, "-c", "")
     assert (ending.code, "from 0 to 4" in ending.stderr) == (2, True)
+
+
+def test_the_machines_own_mask_does_not_reach_a_scene(monkeypatch):
+    monkeypatch.setenv("ZE_AFFINITY_MASK", "5")
+    assert run([sys.executable, "-c", SHOW]).ending.stdout.strip() == "0"

@@ -32,7 +32,10 @@ def said(text):
 
 
 def test_the_mock_and_the_reports_explain_a_verdict_alike():
-    assert dict(re.findall(r'\{"(.*)", "(.*)"\}', (ROOT / "src" / "mock" / "messages.cpp").read_text())) == VERDICTS
+    meanings = dict(re.findall(r'\{"(.*)", "(.*)"\}', (ROOT / "src" / "mock" / "messages.cpp").read_text()))
+    assert meanings == {
+        verdict: text for verdict, text in VERDICTS.items() if verdict != "stale-function"
+    }  # check's own
 
 
 def test_each_kind_of_refusal_is_named_once():
@@ -165,3 +168,10 @@ def test_garbage_is_no_fault_where_no_driver_reads_it():
             runtime.call("zeDevicePciGetPropertiesExt", gpu.device, address)
     """)
     assert (result.journal.bad_calls, result.journal.gaps, result.stderr) == ([], [], "")
+
+
+@linux_only
+def test_check_shows_who_passed_a_wild_chain():
+    ending = cli("check", "--", sys.executable, "-c", PRELUDE + wild_chain("unmapped"))
+    report = ending.stdout + ending.stderr
+    assert (ending.code, "zeDriverGetProperties" in report, "pNext" in report, "ffi" in report) == (1, True, True, True)

@@ -47,38 +47,42 @@ class Ref {
   T *target_;
 };
 
-// Its items must not point into themselves, since growing moves their bytes.
+// Its items must not point into themselves, since growing moves their bytes. It is one word, since every object has
+// some, and most are empty.
 template <class T>
 class Vector {
  public:
   Vector() = default;
   Vector(const Vector &other) { append(other.begin(), other.size()); }
   Vector &operator=(Vector other) {
-    std::swap(items_, other.items_);
-    std::swap(size_, other.size_);
-    std::swap(room_, other.room_);
+    std::swap(block_, other.block_);
     return *this;
   }
   ~Vector() {
+    if (!block_) return;
     for (T &item : *this) item.~T();
-    std::free(static_cast<void *>(items_));
+    std::free(block_);
   }
 
-  T *begin() const { return items_; }
-  T *end() const { return items_ + size_; }
-  size_t size() const { return size_; }
-  T &operator[](size_t index) const { return items_[index]; }
+  T *begin() const { return block_ ? reinterpret_cast<T *>(block_ + 1) : nullptr; }
+  T *end() const { return begin() + size(); }
+  size_t size() const { return block_ ? block_->size : 0; }
+  T &operator[](size_t index) const { return reinterpret_cast<T *>(block_ + 1)[index]; }
 
   void add(const T &item) {
-    if (size_ == room_) {
-      room_ = room_ ? 2 * room_ : 2;
-      items_ = static_cast<T *>(or_abort(std::realloc(static_cast<void *>(items_), room_ * sizeof(T))));
+    const size_t count = size();
+    if (!block_ || count == block_->room) {
+      const size_t room = count ? 2 * count : 2;
+      block_ = static_cast<Header *>(or_abort(std::realloc(block_, sizeof(Header) + room * sizeof(T))));
+      block_->room = room;
     }
-    ::new (static_cast<void *>(items_ + size_++)) T(item);
+    ::new (static_cast<void *>(&(*this)[count])) T(item);
+    block_->size = count + 1;
   }
   T take_last() {
-    const T item = items_[--size_];
-    items_[size_].~T();
+    T &last = (*this)[--block_->size];
+    const T item = last;
+    last.~T();
     return item;
   }
   void append(const T *items, size_t count) {
@@ -86,9 +90,13 @@ class Vector {
   }
 
  private:
-  T *items_ = nullptr;
-  size_t size_ = 0;
-  size_t room_ = 0;
+  // The items follow it.
+  struct Header {
+    size_t size;
+    size_t room;
+  };
+
+  Header *block_ = nullptr;
 };
 
 // An ordered map from numbers to pointers: a treap whose priorities are a hash of the key. It has no destructor, so a

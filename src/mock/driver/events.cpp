@@ -68,8 +68,8 @@ BEHAVIOUR(k_zeEventCreate) {
   event.slot = static_cast<uint32_t>(slot);
   // In an opened pool it joins an event that may be signalled already.
   if (pool.kind == L0GUARD_KIND_EVENT_POOL) event.reset();
-  event.signal_scope = call.view(1)[ze_event_desc_t::signal];
-  event.wait_scope = call.view(1)[ze_event_desc_t::wait];
+  event.signal_scope = static_cast<uint8_t>(call.view(1)[ze_event_desc_t::signal]);
+  event.wait_scope = static_cast<uint8_t>(call.view(1)[ze_event_desc_t::wait]);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -81,8 +81,8 @@ BEHAVIOUR(k_zeEventCounterBasedCreate) {
   }
   auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 3);
   event.counter_flags = or_immediate(description[ze_event_counter_based_desc_t::flags]);
-  event.signal_scope = description[ze_event_counter_based_desc_t::signal];
-  event.wait_scope = description[ze_event_counter_based_desc_t::wait];
+  event.signal_scope = static_cast<uint8_t>(description[ze_event_counter_based_desc_t::signal]);
+  event.wait_scope = static_cast<uint8_t>(description[ze_event_counter_based_desc_t::wait]);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -147,8 +147,8 @@ BEHAVIOUR(k_zeEventGetEventPool) {
   return call.give_handle(1, parent && parent->type == type::event_pool ? parent : nullptr);
 }
 
-BEHAVIOUR(k_zeEventGetSignalScope) { return call.give(1, event_of(call).signal_scope); }
-BEHAVIOUR(k_zeEventGetWaitScope) { return call.give(1, event_of(call).wait_scope); }
+BEHAVIOUR(k_zeEventGetSignalScope) { return call.give(1, uint32_t{event_of(call).signal_scope}); }
+BEHAVIOUR(k_zeEventGetWaitScope) { return call.give(1, uint32_t{event_of(call).wait_scope}); }
 BEHAVIOUR(k_zeEventGetCounterBasedFlags) { return call.give(1, event_of(call).counter_flags); }
 BEHAVIOUR(k_zeEventPoolGetFlags) { return call.give(1, call.object<EventPool>(0)->flags); }
 

@@ -66,17 +66,17 @@ struct Object : Allocated {
 
   Word handle = 0;
   Type type = type::memory;
+  bool destroyed = false;
+  bool enabled = false;
   l0guard_kind_t kind = kPermanent;  // the driver, devices and their parts are never destroyed
   Ref<Object> parent;
   Device *device = nullptr;
-  uint32_t variant = 0;  // which of its device's parts of this type it is
+  Vector<Point> last_uses;  // by finished work
+  uint32_t variant = 0;     // which of its device's parts of this type it is
   uint32_t process = 0;
   uint32_t references = 0;
   uint32_t children = 0;
-  uint32_t in_flight = 0;   // unfinished commands that use it
-  Vector<Point> last_uses;  // by finished work
-  bool destroyed = false;
-  bool enabled = false;
+  uint32_t in_flight = 0;  // unfinished commands that use it
 };
 
 // A card, or a sub-device of one. A card is as large as its sub-devices together.
@@ -161,9 +161,9 @@ struct Event : Object {
   void reset();
 
   uint32_t counter_flags = 0;  // nonzero if it is counter-based
-  uint32_t signal_scope = 0;
-  uint32_t wait_scope = 0;
-  uint32_t slot = 0;  // nonzero if its state is among its pool's
+  uint32_t slot = 0;           // nonzero if its state is among its pool's
+  uint8_t signal_scope = 0;
+  uint8_t wait_scope = 0;
   mutable bool signalled = false;
   Point point;
   Vector<Point> signallers;    // the commands that signalled it, unless it is counter-based
