@@ -1,5 +1,5 @@
 // The program. It plays the script that is its first argument, from "main" or from the offset that is its second.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
@@ -43,7 +43,8 @@ void remember_place(void *address, char owner) {
 void reserve_places(void) {
   for (int each = 0; each < world.place_count; ++each) {
     void *page = (void *)((uintptr_t)world.places[each].address & ~(uintptr_t)4095);
-    (void)mmap(page, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    // NOLINTNEXTLINE(bugprone-unused-return-value): it fails where the code is still there
+    mmap(page, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
   }
 }
 

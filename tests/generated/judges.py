@@ -188,7 +188,7 @@ def judge_cure(programs, script, truth):
     for finding in run_check(programs, script, 1 if hangs else 30)[0]["findings"]:
         faults = [fault for fault in truth.faults if _explains(finding, fault)]
         if not finding["cure"]:
-            if any(fault.kind != "inherited" for fault in faults) and not _is_past_rescue(script):
+            if faults and finding["what"] != "inherited" and not _is_past_rescue(script):
                 return f"no cure: {finding['what']} by {letter_of(finding['culprit'])}"
             continue
         words = finding["cure"][finding["cure"].index("protect") + 1 : finding["cure"].index("--")]

@@ -1,7 +1,6 @@
 // The tests' own Level Zero: a loader, and with DRIVER the driver that its zeInit opens. It writes down every call that
 // should not have reached it. As the real one, it is dead from the driver's static destructors or the first finaliser
 // of either, whichever is first.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>

@@ -67,8 +67,14 @@ struct {
   L0GUARD_PYTHON(L0GUARD_DECLARE)
 } py;
 
+template <class T>
+bool find(T *&pointer, const char *name) {
+  pointer = reinterpret_cast<T *>(find_symbol(name));
+  return pointer;
+}
+
 bool find_python() {
-#define L0GUARD_FIND(name, type) (py.name = reinterpret_cast<Pointer<type>>(find_symbol(#name))) &&
+#define L0GUARD_FIND(name, type) find(py.name, #name) &&
   return L0GUARD_PYTHON(L0GUARD_FIND) true;
 }
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

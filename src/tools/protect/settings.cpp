@@ -24,7 +24,9 @@ const char *variable(const char *name) {
   return value && *value ? value : nullptr;
 }
 
-void read_names(char *list) {
+void read_names(const char *text) {
+  static char *list;
+  list = strdup(text);
   char *rest = nullptr;
   for (char *name = list ? strtok_r(list, ":", &rest) : nullptr; name; name = strtok_r(nullptr, ":", &rest)) {
     if (known.name_count == kMaxNames) return say("only the first %zu names to keep are used", kMaxNames);
@@ -48,7 +50,7 @@ void read_settings() {
   if (const char *text = variable("L0GUARD_PROTECT_VERBOSE"))
     known.verbosity = std::strcmp(text, "0") == 0 ? Verbosity::kQuiet : Verbosity::kVerbose;
   if (const char *text = variable("L0GUARD_PROTECT_RESCUE")) read_seconds(text);
-  if (const char *text = variable("L0GUARD_PROTECT_KEEP")) read_names(strdup(text));
+  if (const char *text = variable("L0GUARD_PROTECT_KEEP")) read_names(text);
   if (!known.name_count && known.verbosity != Verbosity::kVerbose) return;
   known.job = getpid();
   if (const char *text = variable("L0GUARD_PROTECT_JOB")) {
