@@ -23,6 +23,13 @@ add_library(l0guard_mock_driver MODULE ${l0guard_mock_driver_sources} src/mock/m
   src/mock/os/${L0GUARD_OS}_memory.cpp src/mock/tracing.cpp)
 l0guard_place_with_mocks(l0guard_mock_loader l0guard_mock_driver)
 
+if(NOT WIN32)
+  file(GLOB l0guard_mock_compute_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/mock/compute/*.cpp)
+  add_library(l0guard_mock_compute MODULE ${l0guard_mock_compute_sources} src/tools/linker/module.cpp)
+  l0guard_place_with_mocks(l0guard_mock_compute)
+  target_link_options(l0guard_mock_compute PRIVATE LINKER:-z,nodelete)
+endif()
+
 set_target_properties(l0guard_mock_loader PROPERTIES OUTPUT_NAME ze_loader)
 if(NOT WIN32)
   # Not SOVERSION, whose links a wheel turns into copies.

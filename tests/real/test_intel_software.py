@@ -69,7 +69,8 @@ def test_pti_reports_each_copy_and_kernel(python, pti, whole_rig, adapter, mode)
     times = [before, *(record[name] for record in records for name in ("appended", "began", "ended")), after]
     # PTI samples the clocks against each other, so a device's time may be a little off the host's.
     assert all(later > earlier - 1_000_000 for earlier, later in pairwise(times))
-    assert [round((record["ended"] - record["began"]) / 1000) for record in records] == [2, 2, 2, 20]
+    *copies, kernel = (record["ended"] - record["began"] for record in records)
+    assert ([round(each / 1000) for each in copies], kernel > 0) == ([2, 2, 2], True)
     if whole_rig.tier == "mock":
         # Only in its default mode does it switch the layer off again when the views end.
         names = [call.function for call in journal.calls]

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "mock/driver/programs.hpp"
 #include "mock/driver/work.hpp"
 #include "mock/exports.hpp"
 #include "mock/os/os.hpp"
@@ -281,6 +282,7 @@ void l0guard_mock_reset() {
               [](const char *function, Result result) { return l0guard_mock_fail(function, result, UINT32_MAX); });
   report_missing_waits(observer.load() || setting("L0GUARD_MOCK_MISSING_WAITS", 0, 0, 1));
   set_lenient(setting("L0GUARD_MOCK_LENIENT", 0, 0, 1) != 0);
+  read_kernel_setting();
   set_work_time(uint64_t{1000} * setting("L0GUARD_MOCK_WORK_US", 0, 0, UINT32_MAX));
   l0guard_mock_hold_work(0);
 }

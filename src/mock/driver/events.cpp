@@ -100,6 +100,7 @@ BEHAVIOUR(k_zeEventHostSignal, k_zeEventHostReset, k_zeFenceReset, k_zetMetricQu
 }
 
 BEHAVIOUR(k_zeEventQueryStatus, k_zeFenceQueryStatus) {
+  if (has_lost_device()) return ZE_RESULT_ERROR_DEVICE_LOST;
   return is_seen_signalled(event_of(call)) ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
 }
 

@@ -210,7 +210,10 @@ BEHAVIOUR(k_zeCommandListAppendImageCopyToMemory, k_zeCommandListAppendImageCopy
 }
 
 BEHAVIOUR(k_zeSamplerCreate) {
-  call.create(L0GUARD_KIND_SAMPLER, call.object(0), 3);
+  using namespace ze_sampler_desc_t;
+  const View sampler = call.view(2);
+  call.create<Sampler>(L0GUARD_KIND_SAMPLER, call.object(0), 3).description = {
+      sampler[addressMode], sampler[filterMode], sampler[isNormalized] != 0};
   return ZE_RESULT_SUCCESS;
 }
 

@@ -1,31 +1,182 @@
-// Appending launches of kernels.
+// Appending launches of kernels, and running them.
+#include "mock/driver/launches.hpp"
+
+#include <algorithm>
+
 #include "mock/driver/commands.hpp"
+#include "mock/driver/driver.hpp"
+#include "mock/driver/kernels.hpp"
+#include "mock/driver/programs.hpp"
 
 namespace l0guard::mock {
 namespace {
 
-using Action = Command::Action;
+using compute::Outcome;
+using compute::Passing;
 
-void use_kernel(Command &command, Kernel &kernel) {
-  command.uses.add(&kernel);
-  for (const Kernel::Pointer &pointer : kernel.pointers) {
-    if (Allocation *memory = find_memory(pointer.address)) command.uses.add(memory);
+// How long the call that starts a kernel waits for it.
+constexpr uint64_t kPatience = 1000000000;
+constexpr size_t kGroupCountSize = sizeof compute::Grid::groups;
+
+bool is_lost;
+
+void use_address(Command &command, Word address) {
+  if (Allocation *memory = find_memory(address)) command.uses.add(memory);
+}
+
+// Puts an image or a sampler in the place of its handle.
+void describe(Kernel::Value &value) {
+  const auto put = [&](const auto &description) {
+    value.bytes = {};
+    value.bytes.append(reinterpret_cast<const unsigned char *>(&description), sizeof description);
+  };
+  if (value.object->type == type::sampler) return put(static_cast<const Sampler &>(*value.object).description);
+  const auto &image = static_cast<const Image &>(*value.object);
+  put(compute::Image{image.pixels ? as<void>(image.pixels->bytes) : nullptr,
+                     image.sort,
+                     image.layout,
+                     image.number_type,
+                     {image.extent[0], image.extent[1], image.extent[2]}});
+}
+
+// Takes what is set on the kernel now. An argument that was never set is zero, as it is on Intel's driver.
+void take_arguments(Launch &launch) {
+  const Vector<EntryPoint::Parameter> &parameters = launch.kernel->entry_point.parameters;
+  launch.values = launch.kernel->arguments;
+  while (launch.values.size() < parameters.size()) launch.values.add({});
+  for (size_t n = 0; n < parameters.size(); ++n) {
+    Kernel::Value &value = launch.values[n];
+    if (value.object) describe(value);
+    if (parameters[n].passing != Passing::kLocal) {
+      value.size = value.size ? value.size : parameters[n].size;
+      const size_t least = parameters[n].passing >= Passing::kImage ? sizeof(compute::Image) : value.size;
+      while (value.bytes.size() < least) value.bytes.add(0);
+    }
+    launch.arguments.add({parameters[n].passing, value.bytes.begin(), value.size});
   }
+}
+
+// `groups` is read now, or when the kernel starts if the launch is indirect.
+Result add_launch(Call &call, Command &command, Word handle, Word groups, bool is_indirect) {
+  const Ref<Kernel> kernel = static_cast<Kernel *>(find(handle));
+  command.uses.add(static_cast<Kernel *>(kernel));
+  if (is_indirect) use_address(command, groups);
+  for (const Kernel::Value &value : kernel->arguments) {
+    if (value.object) command.uses.add(value.object);
+    use_address(command, value.word());
+  }
+  if (kernel->entry_point.is_empty) return ZE_RESULT_SUCCESS;
+  // Tracers' tests launch kernels so, and it would crash here.
+  if (kernel->entry_point.parameters.size() && !kernel->arguments.size()) {
+    return skip_or_refuse(call, *kernel, {"unset-arguments", false, {"none of its arguments is set"}});
+  }
+
+  const Ref<Launch> launch = new Launch;
+  launch->kernel = kernel;
+  launch->grid = kernel->grid;
+  launch->groups_at = is_indirect ? groups : 0;
+  if (!is_indirect) std::memcpy(launch->grid.groups, as<void>(groups), kGroupCountSize);
+  take_arguments(*launch);
+  if (!kernel->built) {
+    const Obstacle obstacle = build(*kernel);
+    if (const Result result = judge_again(call)) return result;
+    if (obstacle.word) return skip_or_refuse(call, *kernel, obstacle);
+  }
+  command.launches.add(launch);
+  return ZE_RESULT_SUCCESS;
+}
+
+Result append_launch(Call &call, Word groups, bool is_indirect = false) {
+  Command command = command_to(Command::Action::kLaunch);
+  const Result result = add_launch(call, command, call[1], groups, is_indirect);
+  return result ? result : append(call, command);
+}
+
+void lose_device(const Launch &launch, const compute::Error &error) {
+  is_lost = true;
+  say_once("failed-launch", "the kernel %.200s did not run, so the device is lost: %s",
+           launch.kernel->entry_point.name.begin(), error.text);
+  Record record = {"zeCommandListAppendLaunchKernel", "use", "kernel", "unsupported", launch.kernel->handle};
+  record.result = ZE_RESULT_ERROR_DEVICE_LOST;
+  record.detail = "failed-launch";
+  publish(record);
+}
+
+// Null if there is nothing to run, or it cannot be.
+compute::Job *start(const Command &command, const Launch &launch) {
+  if (command.launch_count_at && launch.position >= *as<uint32_t>(command.launch_count_at)) return nullptr;
+  compute::Grid grid = launch.grid;
+  if (launch.groups_at) std::memcpy(grid.groups, as<void>(launch.groups_at), kGroupCountSize);
+  if (std::count(grid.groups, grid.groups + 3, 0U)) return nullptr;
+  compute::Error error;
+  compute::Job *job =
+      runtime().start(launch.kernel->built, launch.arguments.begin(), launch.arguments.size(), grid, error);
+  if (!job) lose_device(launch, error);
+  return job;
 }
 
 }  // namespace
 
-BEHAVIOUR(k_zeCommandListAppendLaunchKernel, k_zeCommandListAppendLaunchKernelWithParameters,
-          k_zeCommandListAppendLaunchKernelWithArguments, k_zeCommandListAppendLaunchCooperativeKernel,
-          k_zeCommandListAppendLaunchKernelIndirect) {
-  Command command = command_to(Action::kLaunch);
-  use_kernel(command, *call.object<Kernel>(1));
-  return append(call, command);
+bool run_launches(Command &command) {
+  for (; command.launched < command.launches.size(); ++command.launched) {
+    const Launch &launch = *command.launches[command.launched];
+    const uint64_t patience = command.job || launch.kernel->takes_long ? 0 : kPatience;
+    if (!command.job) command.job = start(command, launch);
+    if (!command.job) continue;
+    compute::Error error;
+    unlock();
+    const Outcome outcome = runtime().await(command.job, patience, error);
+    lock();
+    if (outcome == Outcome::kRunning) {
+      launch.kernel->takes_long = true;
+      return false;
+    }
+    command.job = nullptr;
+    if (outcome == Outcome::kFailed) lose_device(launch, error);
+  }
+  return true;
+}
+
+bool has_lost_device() { return is_lost; }
+
+BEHAVIOUR(k_zeCommandListAppendLaunchKernel, k_zeCommandListAppendLaunchCooperativeKernel) {
+  return append_launch(call, call[2]);
+}
+
+BEHAVIOUR(k_zeCommandListAppendLaunchKernelWithParameters) {
+  call.extension(ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC);
+  return append_launch(call, call[2]);
+}
+
+BEHAVIOUR(k_zeCommandListAppendLaunchKernelIndirect) { return append_launch(call, call[2], true); }
+
+BEHAVIOUR(k_zeCommandListAppendLaunchKernelWithArguments) {
+  call.extension(ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC);
+  Kernel &kernel = *call.object<Kernel>(1);
+  uint32_t group_size[3];
+  std::memcpy(group_size, call.pointers[3], sizeof group_size);
+  if (const Result result = set_group_size(call, kernel, group_size)) return result;
+  for (uint32_t n = 0; n < kernel.entry_point.parameters.size(); ++n) {
+    const EntryPoint::Parameter &parameter = kernel.entry_point.parameters[n];
+    const void *value = as<const void *>(call[4])[n];
+    const bool is_local = parameter.passing == Passing::kLocal && value;
+    const size_t size = is_local ? *static_cast<const size_t *>(value) : parameter.size;
+    if (const Result result = set_argument(call, kernel, n, size, value)) return result;
+  }
+  return append_launch(call, reinterpret_cast<Word>(call.pointers[2]));
 }
 
 BEHAVIOUR(k_zeCommandListAppendLaunchMultipleKernelsIndirect) {
-  Command command = command_to(Action::kLaunch);
-  for (Word n = 0; n < call[1]; ++n) use_kernel(command, *static_cast<Kernel *>(find(as<Word>(call[2])[n])));
+  if (call[1] && !call[4]) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  Command command = command_to(Command::Action::kLaunch);
+  command.launch_count_at = call[3];
+  use_address(command, call[3]);
+  for (uint32_t n = 0; n < call[1]; ++n) {
+    const size_t before = command.launches.size();
+    const Result result = add_launch(call, command, as<Word>(call[2])[n], call[4] + n * kGroupCountSize, true);
+    if (result) return result;
+    if (command.launches.size() > before) command.launches[before]->position = n;
+  }
   return append(call, command);
 }
 

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "mock/driver/containers.hpp"
+#include "mock/driver/spirv.hpp"
 #include "mock/os/memory.hpp"
 #include "ze/api.hpp"
 #include "ze/layouts.hpp"
@@ -176,6 +177,62 @@ struct Wait {
   Point point;  // where a counter-based event stood when the command was submitted
 };
 
+// The code that a module runs: its own, and that of the modules that it is linked to.
+struct Program : Allocated {
+  ~Program();
+
+  uint32_t references = 0;
+  Vector<Ref<Spirv>> inputs;
+  Vector<unsigned char> foreign;  // what is not SPIR-V
+  Vector<char> flags;
+  compute::Program *built = nullptr;
+  Vector<compute::Error> failure;  // one, once a build has failed
+};
+
+struct Module : Object {
+  Vector<Ref<Spirv>> inputs;  // with none, it has a kernel of any name
+  Ref<Program> program = new Program;
+};
+
+struct Sampler : Object {
+  compute::Sampler description = {};
+};
+
+struct Kernel : Object {
+  struct Value {
+    // 0 unless it may be an address or a handle.
+    Word word() const {
+      Word value = 0;
+      if (bytes.size() == sizeof value) std::memcpy(&value, bytes.begin(), sizeof value);
+      return value;
+    }
+
+    Vector<unsigned char> bytes;  // none for local memory
+    size_t size = 0;
+    Ref<Object> object;  // an image or a sampler
+  };
+
+  ~Kernel() override;
+
+  EntryPoint entry_point;
+  Vector<Value> arguments;
+  compute::Grid grid = {{}, {1, 1, 1}, {}};
+  uint32_t indirect_access = 0;
+  compute::Kernel *built = nullptr;
+  bool takes_long = false;
+};
+
+// A kernel that is to run, with what was set on it when it was appended.
+struct Launch : Allocated {
+  uint32_t references = 0;
+  Ref<Kernel> kernel;
+  Vector<Kernel::Value> values;
+  Vector<compute::Argument> arguments;  // which point into the values
+  compute::Grid grid = {};
+  Word groups_at = 0;     // of an indirect launch
+  uint32_t position = 0;  // among the kernels that were appended together
+};
+
 // Rows of bytes, in slices.
 struct Region {
   Word start = 0;
@@ -197,12 +254,16 @@ struct Command : Allocated {
   Region from;
   Word extent[3] = {0, 1, 1};  // bytes, rows and slices
   Vector<unsigned char> pattern;
+  Vector<Ref<Launch>> launches;  // without kernels that are skipped
+  Word launch_count_at = 0;      // where it may say how many of them run
 
   // Once it is submitted.
   Command *next = nullptr;
   uint64_t submitted_at = 0;
   uint64_t began = 0;
   uint64_t ends = 0;
+  size_t launched = 0;
+  compute::Job *job = nullptr;
 };
 
 // A command queue, or a command list. An immediate list is both.
@@ -220,30 +281,7 @@ struct Queue : Object {
   Command *oldest = nullptr;
   Command *newest = nullptr;
   Queue *next_busy = nullptr;
-  bool calling_host = false;
-};
-
-struct EntryPoint {
-  Vector<char> name;
-  uint32_t id = 0;
-  uint32_t arguments = 0;
-};
-
-struct Module : Object {
-  Vector<unsigned char> binary;
-  Vector<EntryPoint> entry_points;
-  bool understood = false;  // if not, it has a kernel of any name
-};
-
-struct Kernel : Object {
-  struct Pointer {
-    uint32_t index;
-    Word address;
-  };
-
-  EntryPoint entry_point;
-  Vector<Pointer> pointers;  // arguments that may be addresses
-  uint32_t indirect_access = 0;
+  bool attended = false;  // a thread is carrying out its oldest command, without the lock
 };
 
 struct Streamer : Object {

@@ -83,6 +83,9 @@ Object *make_object(Type type) {
     case type::image:
       object = new Image;
       break;
+    case type::sampler:
+      object = new Sampler;
+      break;
     case type::event_pool:
       object = new EventPool;
       break;

@@ -73,7 +73,8 @@ void describe_extensions(const Call &call, const Device &device, View properties
     more[ze_eu_count_ext_t::numTotalEUs] = device.scale() * kSlices * kSubslices * kUnits;
   }
   if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT)) {
-    more[ze_device_ip_version_ext_t::ipVersion] = 12U << 22 | 60U << 14 | 7U;
+    // Xe-LP. For a data centre GPU, oneMKL chooses kernels in explicit SIMD, which no CPU runtime takes.
+    more[ze_device_ip_version_ext_t::ipVersion] = 12U << 22;
   }
   if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES)) {
     more[ze_device_usablemem_size_ext_properties_t::currUsableMemSize] = device.memory() - device.allocated;
@@ -165,16 +166,15 @@ BEHAVIOUR(k_zeDeviceGetComputeProperties) {
   }
   for (const auto field : {maxGroupCountX, maxGroupCountY, maxGroupCountZ}) properties[field] = UINT32_MAX;
   properties[maxSharedLocalMemory] = 131072;
-  properties[numSubGroupSizes] = 2;
-  properties[subGroupSizes][0] = 16;
-  properties[subGroupSizes][1] = 32;
+  // The CPU's compiler chooses among the smaller ones.
+  for (const uint32_t size : {4U, 8U, 16U, 32U}) properties[subGroupSizes][properties[numSubGroupSizes]++] = size;
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeDeviceGetModuleProperties) {
   using namespace ze_device_module_properties_t;
   const View properties = blank_properties(call, kSize);
-  properties[spirvVersionSupported] = ze::version(5);
+  properties[spirvVersionSupported] = ze::version(4);
   properties[flags] = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
   properties[fp16flags] = properties[fp32flags] = properties[fp64flags] =
       ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |

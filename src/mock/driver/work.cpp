@@ -10,7 +10,8 @@ namespace {
 using Action = Command::Action;
 
 constexpr uint64_t kCommandTime = 1000;
-constexpr uint64_t kLaunchTime = 20000;
+constexpr uint64_t kLaunchTime = 20000;  // of a kernel that does not run
+constexpr uint64_t kPollTime = 100000;
 
 uint64_t work_time;
 bool held;
@@ -19,7 +20,7 @@ Queue *busy;  // the queues that have commands. Each command keeps its queue ali
 uint32_t busy_process;
 
 uint64_t duration(const Command &command) {
-  if (command.action == Action::kLaunch) return std::max(work_time, kLaunchTime);
+  if (command.action == Action::kLaunch) return std::max(work_time, command.launches.size() ? 1 : kLaunchTime);
   if (command.action != Action::kCopy && command.action != Action::kFill) return kCommandTime;
   return std::max(work_time, kCommandTime + command.bytes() / kBytesPerNanosecond);
 }
@@ -77,16 +78,28 @@ void act(Queue &queue, const Command &command) {
       break;
     case Action::kCallHost:
       mark_waited(Point{queue.progress, queue.progress->finished + 1});
-      queue.calling_host = true;
+      queue.attended = true;
       unlock();
       reinterpret_cast<void (*)(Word)>(command.to.start)(command.from.start);
       lock();
-      queue.calling_host = false;
+      queue.attended = false;
   }
+}
+
+// Kernels take the time that they really take. False if one is still running.
+bool launch(Queue &queue, Command &command) {
+  if (!work_time && !command.job) command.began = os::now();
+  queue.attended = true;
+  const bool done = run_launches(command);
+  queue.attended = false;
+  command.ends = os::now() + (done ? 0 : kPollTime);
+  if (!done && !is_dead()) work_in_background();
+  return done;
 }
 
 void finish(Queue &queue) {
   Command *command = queue.oldest;
+  if (command->launches.size() && !launch(queue, *command)) return;
   act(queue, *command);
   const uint64_t ended = std::max(command->ends, released_at);
   queue.device->busy[queue.ordinal] += ended - command->began;
@@ -115,7 +128,8 @@ Queue *next_to_finish() {
   Queue *first = nullptr;
   for (Queue *queue = held ? nullptr : busy; queue; queue = queue->next_busy) {
     Command &command = *queue->oldest;
-    if (queue->calling_host || (!command.ends && !start(*queue, command))) continue;
+    if (queue->attended || (!command.ends && !start(*queue, command))) continue;
+    if (command.job && command.ends > os::now()) continue;
     if (!first || command.ends < first->oldest->ends) first = queue;
   }
   return first;
@@ -181,7 +195,7 @@ bool is_idle(const Device &device) {
 
 bool is_running_kernel() {
   const Queue *queue = busy;
-  while (queue && !(queue->calling_host && queue->oldest->action == Action::kLaunch)) queue = queue->next_busy;
+  while (queue && !queue->oldest->job) queue = queue->next_busy;
   return queue != nullptr;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "mock/driver/call.hpp"
+#include "mock/driver/launches.hpp"
 #include "mock/driver/waiting.hpp"
 #include "mock/os/os.hpp"
 
@@ -44,7 +45,7 @@ Result await(Call &call, uint64_t timeout, Condition condition) {
     if (waited >= timeout) return ZE_RESULT_NOT_READY;
     if (!pause(call, waited)) return ZE_RESULT_ERROR_UNINITIALIZED;
   }
-  return ZE_RESULT_SUCCESS;
+  return has_lost_device() ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
 // These tell the program that work has finished, so it counts as waited for.

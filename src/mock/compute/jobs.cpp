@@ -1,0 +1,132 @@
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <cerrno>
+#include <ctime>
+
+#include "mock/compute/parts.hpp"
+#include "mock/driver/containers.hpp"
+
+namespace l0guard::compute {
+
+// Each has a queue of its own, since one kernel may be waiting for another. They are used again, and never freed.
+struct Job : mock::Allocated {
+  cl::Handle queue = nullptr;
+  cl::Handle event = nullptr;
+  mock::Vector<cl::Handle> images;
+  sem_t ended = {};
+  cl::Status status = 0;  // written before `ended` is posted
+  Job *next_idle = nullptr;
+};
+
+namespace {
+
+pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+Job *idle;
+
+Job *take_job() {
+  pthread_mutex_lock(&idle_lock);
+  Job *job = idle;
+  if (job) idle = job->next_idle;
+  pthread_mutex_unlock(&idle_lock);
+  if (job) return job;
+  job = new Job;
+  sem_init(&job->ended, 0, 0);
+  job->queue = cl::CreateCommandQueueWithProperties(cl::context, cl::device, nullptr, nullptr);
+  return job;
+}
+
+void put_back(Job *job) {
+  if (job->event) cl::ReleaseEvent(std::exchange(job->event, nullptr));
+  for (cl::Handle image : job->images) cl::ReleaseMemObject(image);
+  job->images = {};
+  pthread_mutex_lock(&idle_lock);
+  job->next_idle = std::exchange(idle, job);
+  pthread_mutex_unlock(&idle_lock);
+}
+
+cl::Status pass(Kernel *kernel, uint32_t index, const Argument &argument, Job &job) {
+  cl::Status status = 0;
+  cl::Handle object = nullptr;
+  switch (argument.passing) {
+    case Passing::kValue:
+      return cl::SetKernelArg(kernel, index, argument.size, argument.value);
+    case Passing::kPointer:
+      return cl::SetKernelArgMemPointerINTEL(kernel, index, *static_cast<void *const *>(argument.value));
+    case Passing::kLocal:
+      return cl::SetKernelArg(kernel, index, argument.size ? argument.size : 1, nullptr);
+    case Passing::kImage:
+      object = make_image(*static_cast<const Image *>(argument.value), status);
+      if (object) job.images.add(object);
+      break;
+    case Passing::kSampler:
+      object = sampler_for(*static_cast<const Sampler *>(argument.value), status);
+  }
+  return status ? status : cl::SetKernelArg(kernel, index, sizeof object, static_cast<const void *>(&object));
+}
+
+cl::Status enqueue(Kernel *kernel, const Grid &grid, Job &job) {
+  size_t offset[3];
+  size_t global[3];
+  size_t local[3];
+  uint32_t dimensions = 1;
+  for (uint32_t n = 0; n < 3; ++n) {
+    offset[n] = grid.offset[n];
+    local[n] = grid.group_size[n];
+    global[n] = local[n] * grid.groups[n];
+    if (global[n] > 1 || offset[n]) dimensions = n + 1;
+  }
+  return cl::EnqueueNDRangeKernel(job.queue, kernel, dimensions, offset, global, local, 0, nullptr, &job.event);
+}
+
+void on_end(cl::Handle, cl::Status status, void *job) {
+  static_cast<Job *>(job)->status = status;
+  sem_post(&static_cast<Job *>(job)->ended);
+}
+
+// False if the time ran out.
+bool wait_for(sem_t &semaphore, uint64_t timeout) {
+  constexpr uint64_t kSecond = 1000000000;
+  timespec deadline = {};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  timeout += static_cast<uint64_t>(deadline.tv_nsec);
+  deadline = {deadline.tv_sec + static_cast<time_t>(timeout / kSecond), static_cast<long>(timeout % kSecond)};
+  while (sem_timedwait(&semaphore, &deadline) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, Error &error) {
+  Job *job = take_job();
+  for (uint32_t index = 0; index < count; ++index) {
+    const cl::Status status = pass(kernel, index, arguments[index], *job);
+    if (!status) continue;
+    put_back(job);
+    char what[64];
+    std::snprintf(what, sizeof what, "the CPU runtime refuses its argument %u", index);
+    return fail(error, what, status);
+  }
+  cl::Status status = enqueue(kernel, grid, *job);
+  // A runtime that the program loaded by itself is torn down at exit, and then answers success and does nothing.
+  const bool started = !status && job->event;
+  if (started) status = cl::SetEventCallback(job->event, cl::kComplete, on_end, job);
+  if (started && !status) {
+    cl::Flush(job->queue);
+    return job;
+  }
+  put_back(job);
+  return fail(error, status ? "the CPU runtime cannot start it" : "the CPU runtime has shut down", status);
+}
+
+Outcome await(Job *job, uint64_t timeout, Error &error) {
+  if (!wait_for(job->ended, timeout)) return Outcome::kRunning;
+  const cl::Status status = job->status;
+  put_back(job);
+  if (status) fail(error, "it failed as it ran", status);
+  return status ? Outcome::kFailed : Outcome::kDone;
+}
+
+}  // namespace l0guard::compute

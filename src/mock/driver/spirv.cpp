@@ -1,0 +1,311 @@
+#include "mock/driver/spirv.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace l0guard::mock {
+namespace {
+
+using compute::Passing;
+
+// The numbers of SPIR-V's specification.
+constexpr uint32_t kMagic = 0x07230203;
+constexpr size_t kHeaderWords = 5;
+constexpr size_t kBoundWord = 3;
+constexpr uint32_t kMaxBound = 1U << 22;
+enum Operation : uint16_t {
+  kLine = 8,
+  kExtension = 10,
+  kEntryPoint = 15,
+  kExecutionMode = 16,
+  kCapability = 17,
+  kTypeBool = 20,
+  kTypeInt = 21,
+  kTypeFloat = 22,
+  kTypeVector = 23,
+  kTypeImage = 25,
+  kTypeSampler = 26,
+  kTypeArray = 28,
+  kTypeStruct = 30,
+  kTypePointer = 32,
+  kTypeForwardPointer = 39,
+  kConstant = 43,
+  kSpecConstantTrue = 48,
+  kSpecConstantFalse = 49,
+  kSpecConstant = 50,
+  kFunction = 54,
+  kFunctionParameter = 55,
+  kFunctionEnd = 56,
+  kVariable = 59,
+  kDecorate = 71,
+  kControlBarrier = 224,
+  kLabel = 248,
+  kReturn = 253,
+  kNoLine = 317,
+  kTypeUntypedPointer = 4417,
+};
+enum Mode : uint8_t { kLocalSize = 17, kLocalSizeHint = 18, kSubgroupSize = 35 };
+enum Decoration : uint8_t { kSpecId = 1, kPacked = 10, kLinkage = 41 };
+enum Storage : uint8_t { kWorkgroup = 4, kCrossWorkgroup = 5, kFunctionStorage = 7 };
+constexpr uint32_t kImportLinkage = 1;
+constexpr char kFunctionPointers[28] = "SPV_INTEL_function_pointers";
+constexpr uint32_t kIndirectReferences = 5604;    // its capability
+constexpr uint32_t kReferencedIndirectly = 5602;  // and its decoration
+
+uint32_t aligned(uint32_t size, uint32_t alignment) { return (size + alignment - 1) / alignment * alignment; }
+
+bool is_the_compilers(const char *name) {
+  return !std::strncmp(name, "__", 2) || !std::strncmp(name, "llvm.", 5) || std::strstr(name, "__spirv");
+}
+
+}  // namespace
+
+Vector<char> text_of(const char *bytes, size_t most) {
+  Vector<char> text;
+  for (size_t i = 0; i < most && bytes[i]; ++i) text.add(bytes[i]);
+  text.add('\0');
+  return text;
+}
+
+// It trusts no id and no length. Whether the module is valid is for the compiler to say.
+class SpirvReader {
+ public:
+  explicit SpirvReader(Spirv &module)
+      : module_(module),
+        bound_(std::min(module.words[kBoundWord], kMaxBound)),
+        facts_(static_cast<Facts *>(or_abort(std::calloc(bound_ + 1, sizeof(Facts))))) {}
+  SpirvReader(const SpirvReader &) = delete;
+  SpirvReader &operator=(const SpirvReader &) = delete;
+  ~SpirvReader() { std::free(facts_); }
+
+  void read() {
+    bool has_local_memory = false;
+    bool has_barrier = false;
+    for (at_ = kHeaderWords; at_ < module_.words.size(); at_ += length_) {
+      length_ = module_.words[at_] >> 16;
+      const auto operation = static_cast<Operation>(module_.words[at_]);
+      read_type(operation);
+      read_code(operation);
+      has_local_memory = has_local_memory || (operation == kTypePointer && operand(2) == kWorkgroup);
+      has_barrier = has_barrier || operation == kControlBarrier;
+    }
+    for (const EntryPoint &kernel : module_.entry_points) {
+      if (kernel.required_subgroup_size && has_local_memory && !has_barrier) module_.needs_lockstep = true;
+    }
+  }
+
+ private:
+  // Of one id. An index is counted from 1, and is 0 if there is none.
+  struct Facts {
+    uint32_t size;  // of a type
+    uint32_t alignment;
+    EntryPoint::Parameter parameter;  // how a type is passed to a kernel
+    uint32_t value;                   // of a constant, or the SpecId of one that can be specialised
+    uint32_t entry_point;
+    uint32_t symbol;
+    bool has_spec_id;
+    bool is_packed;
+  };
+
+  uint32_t operand(size_t index) const { return index < length_ ? module_.words[at_ + index] : 0; }
+  Facts &about(size_t index) const { return facts_[std::min(operand(index), bound_)]; }
+  Vector<char> text(size_t index) const {
+    if (index >= length_) return text_of("");
+    return text_of(reinterpret_cast<const char *>(&module_.words[at_ + index]), 4 * (length_ - index));
+  }
+  EntryPoint *entry_point(size_t index) const {
+    return about(index).entry_point ? &module_.entry_points[about(index).entry_point - 1] : nullptr;
+  }
+
+  void define(uint32_t size, uint32_t alignment, Passing passing = Passing::kValue) const {
+    about(1).size = size;
+    about(1).alignment = alignment;
+    about(1).parameter = {passing, size};
+  }
+
+  void define_struct() const {
+    uint32_t size = 0;
+    uint32_t most = 1;
+    bool known = true;
+    for (size_t member = 2; member < length_; ++member) {
+      const uint32_t alignment = about(1).is_packed ? 1 : std::max(about(member).alignment, 1U);
+      known = known && about(member).alignment;
+      size = aligned(size, alignment) + about(member).size;
+      most = std::max(most, alignment);
+    }
+    if (known) define(aligned(size, most), most);
+  }
+
+  void define_pointer() const {
+    define(sizeof(void *), sizeof(void *), operand(2) == kWorkgroup ? Passing::kLocal : Passing::kPointer);
+    // That is how a struct is passed by value.
+    if (operand(2) == kFunctionStorage) about(1).parameter = {Passing::kValue, about(3).size};
+  }
+
+  void read_type(Operation operation) const {
+    if (operation == kTypeBool) define(1, 1);
+    if (operation == kTypeInt || operation == kTypeFloat) define(operand(2) / 8, operand(2) / 8);
+    if (operation == kTypeImage) define(sizeof(void *), sizeof(void *), Passing::kImage);
+    if (operation == kTypeSampler) define(sizeof(void *), sizeof(void *), Passing::kSampler);
+    if (operation == kTypeArray) define(about(2).size * about(3).value, about(2).alignment);
+    if (operation == kTypeStruct) define_struct();
+    if (operation == kTypePointer || operation == kTypeForwardPointer || operation == kTypeUntypedPointer) {
+      define_pointer();
+    }
+    if (operation == kTypeVector) {
+      const uint32_t size = about(2).size * (operand(3) == 3 ? 4 : operand(3));
+      define(size, size);
+    }
+  }
+
+  void read_mode() const {
+    EntryPoint *kernel = entry_point(1);
+    if (!kernel) return;
+    if (operand(2) == kSubgroupSize) kernel->required_subgroup_size = operand(3);
+    for (size_t side = 0; side < 3; ++side) {
+      if (operand(2) == kLocalSize) kernel->required_group_size[side] = operand(3 + side);
+      if (operand(2) == kLocalSizeHint) kernel->hinted_group_size[side] = operand(3 + side);
+    }
+  }
+
+  void read_decoration() const {
+    if (operand(2) == kPacked) about(1).is_packed = true;
+    if (operand(2) == kSpecId) {
+      about(1).has_spec_id = true;
+      about(1).value = operand(3);
+    }
+    if (operand(2) != kLinkage) return;
+    const Symbol symbol = {text(3), operand(length_ - 1) == kImportLinkage ? Symbol::kImport : Symbol::kFunction,
+                           operand(1)};
+    if (symbol.sort == Symbol::kImport && is_the_compilers(symbol.name.begin())) return;
+    module_.symbols.add(symbol);
+    about(1).symbol = static_cast<uint32_t>(module_.symbols.size());
+  }
+
+  void read_variable() const {
+    Symbol *symbol = about(2).symbol ? &module_.symbols[about(2).symbol - 1] : nullptr;
+    if (symbol && symbol->sort == Symbol::kImport) return;
+    if (symbol) symbol->sort = Symbol::kVariable;
+    if (operand(3) == kCrossWorkgroup) module_.has_variables = true;
+  }
+
+  void read_code(Operation operation) {
+    switch (operation) {
+      case kEntryPoint:
+        module_.entry_points.add({text(3), {}, {}, {}, 0, true});
+        about(2).entry_point = static_cast<uint32_t>(module_.entry_points.size());
+        return;
+      case kExecutionMode:
+        return read_mode();
+      case kDecorate:
+        return read_decoration();
+      case kConstant:
+        about(2).value = operand(3);
+        return;
+      case kSpecConstantTrue:
+      case kSpecConstantFalse:
+      case kSpecConstant:
+        if (about(2).has_spec_id) module_.constants_.add({about(2).value, at_, about(1).size});
+        return;
+      case kVariable:
+        return read_variable();
+      case kFunction:
+        inside_ = about(2).entry_point;
+        return;
+      case kFunctionParameter:
+        if (inside_) module_.entry_points[inside_ - 1].parameters.add(about(1).parameter);
+        return;
+      case kFunctionEnd:
+        inside_ = 0;
+        return;
+      case kLabel:
+      case kReturn:
+      case kLine:
+      case kNoLine:
+        return;
+      default:
+        if (inside_) module_.entry_points[inside_ - 1].is_empty = false;
+    }
+  }
+
+  Spirv &module_;
+  const uint32_t bound_;
+  Facts *const facts_;  // with a last one for every id that is out of bounds
+  size_t at_ = 0;
+  size_t length_ = 0;
+  uint32_t inside_ = 0;  // the entry point whose function this is
+};
+
+Vector<Ref<Spirv>> Spirv::read(const void *bytes, size_t size) {
+  const size_t count = size / 4;
+  const auto word = [&](size_t index) {
+    uint32_t value = 0;
+    std::memcpy(&value, static_cast<const char *>(bytes) + 4 * index, 4);
+    return value;
+  };
+  Vector<Ref<Spirv>> modules;
+  for (size_t at = 0; count - at >= kHeaderWords && word(at) == kMagic;) {
+    size_t end = at + kHeaderWords;
+    while (end < count && word(end) != kMagic && word(end) >> 16 && word(end) >> 16 <= count - end)
+      end += word(end) >> 16;
+    const Ref<Spirv> module = new Spirv;
+    while (at < end) module->words.add(word(at++));
+    SpirvReader(*module).read();
+    modules.add(module);
+  }
+  return modules;
+}
+
+void Spirv::expose_functions() {
+  const auto is_exported_function = [&](uint32_t id) {
+    const Symbol *symbol =
+        std::find_if(symbols.begin(), symbols.end(), [&](const Symbol &each) { return each.id == id; });
+    return symbol != symbols.end() && symbol->sort == Symbol::kFunction && !find_entry_point(symbol->name.begin());
+  };
+  Vector<uint32_t> changed;
+  const auto add = [&](Operation operation, const uint32_t *operands, size_t count) {
+    changed.add(static_cast<uint32_t>(count + 1) << 16 | operation);
+    changed.append(operands, count);
+  };
+  changed.append(words.begin(), kHeaderWords);
+  bool declared = false;
+  for (size_t at = kHeaderWords, length = 0; at < words.size(); at += length) {
+    length = words[at] >> 16;
+    const auto operation = static_cast<Operation>(words[at]);
+    if (operation != kCapability && !std::exchange(declared, true)) {
+      uint32_t name[sizeof kFunctionPointers / 4];
+      std::memcpy(name, kFunctionPointers, sizeof name);
+      add(kCapability, &kIndirectReferences, 1);
+      add(kExtension, name, sizeof name / 4);
+    }
+    changed.append(&words[at], length);
+    if (operation == kDecorate && length > 2 && words[at + 2] == kLinkage && is_exported_function(words[at + 1])) {
+      const uint32_t operands[] = {words[at + 1], kReferencedIndirectly};
+      add(kDecorate, operands, 2);
+    }
+  }
+  words = changed;
+  constants_ = {};
+}
+
+const EntryPoint *Spirv::find_entry_point(const char *name) const {
+  for (const EntryPoint &each : entry_points) {
+    if (std::strcmp(each.name.begin(), name) == 0) return &each;
+  }
+  return nullptr;
+}
+
+void Spirv::specialise(uint32_t id, const void *value) {
+  for (const Constant &constant : constants_) {
+    if (constant.id != id) continue;
+    uint32_t &first = words[constant.at];
+    if (static_cast<Operation>(first) != kSpecConstant) {
+      first = (first & 0xffff0000) | (*static_cast<const char *>(value) ? kSpecConstantTrue : kSpecConstantFalse);
+    } else if (const size_t length = first >> 16; length > 3) {
+      std::fill(&first + 3, &first + length, 0);
+      std::memcpy(&first + 3, value, std::min(size_t{constant.size}, 4 * (length - 3)));
+    }
+  }
+}
+
+}  // namespace l0guard::mock

@@ -1,0 +1,68 @@
+// What the mock reads of SPIR-V: its kernels and their parameters, its symbols, and its specialisation constants.
+#pragma once
+
+#include "mock/compute/compute.hpp"
+#include "mock/driver/containers.hpp"
+
+namespace l0guard::mock {
+
+// With its null.
+Vector<char> text_of(const char *bytes, size_t most = SIZE_MAX);
+
+struct EntryPoint {
+  struct Parameter {
+    compute::Passing passing;
+    uint32_t size;  // 0 if it is not known
+  };
+
+  Vector<char> name;
+  Vector<Parameter> parameters;
+  uint32_t required_group_size[3] = {};
+  uint32_t hinted_group_size[3] = {};
+  uint32_t required_subgroup_size = 0;
+  bool is_described = false;  // if not, its module is not SPIR-V, and only its name is known
+  bool is_empty = true;       // it only returns
+};
+
+struct Symbol {
+  enum Sort : uint8_t { kImport, kVariable, kFunction };
+
+  Vector<char> name;
+  Sort sort;
+  uint32_t id;
+};
+
+class Spirv : public Allocated {
+ public:
+  // Each module that the bytes have, end to end. None if they are not SPIR-V.
+  static Vector<Ref<Spirv>> read(const void *bytes, size_t size);
+
+  // Null if there is none.
+  const EntryPoint *find_entry_point(const char *name) const;
+
+  // Makes `value` the constant's default, if it has one with this id.
+  void specialise(uint32_t id, const void *value);
+  // Lets the addresses of the functions that it exports be taken. Nothing can be specialised afterwards.
+  void expose_functions();
+
+  uint32_t references = 0;
+  Vector<uint32_t> words;
+  Vector<EntryPoint> entry_points;
+  Vector<Symbol> symbols;  // without the imports that a compiler provides
+  bool has_variables = false;
+  // It fixes the size of its subgroups and uses local memory, yet has no barrier. Code for GPUs gets away with that.
+  bool needs_lockstep = false;
+
+ private:
+  friend class SpirvReader;
+
+  struct Constant {
+    uint32_t id;
+    size_t at;  // its instruction, in `words`
+    uint32_t size;
+  };
+
+  Vector<Constant> constants_;
+};
+
+}  // namespace l0guard::mock

@@ -1,0 +1,79 @@
+// Each -DNAME is a module of its own, so that a test builds only what it runs.
+#ifdef BASIC
+kernel void scale(global int *values, int factor) { values[get_global_id(0)] *= factor; }
+kernel void add(global int *values, int term) { values[get_global_id(0)] += term; }
+kernel void spin(volatile global int *flags) {
+  while (!flags[0]) {
+  }
+  flags[1] = 1;
+}
+#endif
+
+#ifdef ARGUMENTS
+typedef struct {
+  char small;
+  double wide;
+  short list[3];
+} Mixed;
+
+kernel void echo(global double *out, char a, Mixed b, int3 c, ulong d, global int *absent, float e) {
+  const double all[] = {a, b.small, b.wide, b.list[2], c.z, d, absent == 0, e};
+  for (int i = 0; i < 8; ++i) out[i] = all[i];
+}
+
+kernel void reverse(global int *values, local int *room) {
+  room[get_local_id(0)] = values[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  values[get_global_id(0)] = room[get_local_size(0) - 1 - get_local_id(0)];
+}
+
+kernel void where(global int *out) {
+  const size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+  out[(z * 8 + y) * 8 + x] = 1 + get_local_id(0) + 10 * get_group_id(1) + 100 * get_local_size(2);
+}
+
+__attribute__((reqd_work_group_size(4, 1, 1))) kernel void fixed(global int *out) { *out = get_local_size(0); }
+kernel void subgroup(global uint *out) { *out = get_max_sub_group_size(); }
+#endif
+
+#ifdef CONSTANTS
+__attribute__((overloadable)) int __spirv_SpecConstant(int id, int otherwise);
+__attribute__((overloadable)) long __spirv_SpecConstant(int id, long otherwise);
+__attribute__((overloadable)) bool __spirv_SpecConstant(int id, bool otherwise);
+kernel void constants(global long *out) {
+  out[0] = __spirv_SpecConstant(1, 10);
+  out[1] = __spirv_SpecConstant(2, 20L);
+  out[2] = __spirv_SpecConstant(3, (bool)false);
+  out[3] = __spirv_SpecConstant(4, 40);
+}
+#endif
+
+#ifdef LIBRARY
+global int total = 5;
+int count(int more) { return total += more; }
+#endif
+
+#ifdef CLIENT
+int count(int more);
+kernel void use(global int *out) { *out = count(2); }
+#endif
+
+#ifdef IMAGES
+kernel void flip(read_only image2d_t from, write_only image2d_t to, sampler_t sampler) {
+  const int x = get_global_id(0);
+  write_imageui(to, (int2)(x, 0), read_imageui(from, sampler, (int2)(4 - x, 0)));
+}
+#endif
+
+#ifdef LOCKSTEP
+// No barrier: on a GPU the items of a subgroup take each step together.
+__attribute__((intel_reqd_sub_group_size(16))) kernel void rotate_left(global int *values, local int *room) {
+  const uint item = get_sub_group_local_id();
+  room[item] = values[item];
+  for (int step = 0; step < values[16]; ++step) {
+    const int next = room[(item + 1) % 16];
+    room[item] = next;
+  }
+  values[item] = room[item];
+}
+#endif
