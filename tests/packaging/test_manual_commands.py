@@ -84,8 +84,6 @@ def run_command(command, folder):
 
 
 def has_commands(page):
-    if page.name in ("README.md", "testing.md"):
-        return False  # their commands name programs that do not exist
     return any(isinstance(step, Command) for step in steps(page.read_text("utf-8")))
 
 
