@@ -1,7 +1,7 @@
 """Makes a site of pages that are plain Markdown.
 
-The table of contents is the section of the README that links to the most pages: those links in their order, under its
-subheadings. A page that it lacks comes at the end.
+The table of contents is the README's table of pages: the links of each row, under the row's first cell. A page that it
+lacks comes at the end.
 """
 
 from __future__ import annotations
@@ -27,11 +27,9 @@ LINK = re.compile(r"\]\((docs/[^)#]+)\.md[)#]")
 
 def contents(readme: str, pages: set[str]) -> dict[str, list[str]]:
     """The pages under each caption."""
-    manual = max(re.split(r"^## ", readme, flags=re.MULTILINE), key=lambda section: len(set(LINK.findall(section))))
     left = pages - set(REFERENCE)
     groups = {}
-    for part in re.split(r"^### ", manual, flags=re.MULTILINE):
-        caption = part.partition("\n")[0]
+    for caption, part in re.findall(r"^\| (.+?) \| (\[.+)", readme, flags=re.MULTILINE):
         groups[caption] = [page for page in dict.fromkeys(LINK.findall(part)) if page in left]
         left -= set(groups[caption])
     return {**groups, "More": sorted(left), "API": REFERENCE}

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 import pytest
 from support import ROOT, linux_only, run_tool, tool_environment
 
+from l0guard.testing.child import prepend
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # These take minutes, and another test does the same.
@@ -59,7 +61,7 @@ def first_missing(shown, output):
     return None
 
 
-def run_command(command, folder):
+def run_command(command, folder, python=None):
     for pattern, test in RUN_BY.items():
         if re.match(pattern, command.line):
             file, function = test.split("::")
@@ -68,10 +70,13 @@ def run_command(command, folder):
     if script := re.match(BENCHMARK, command.line):
         run_tool(sys.executable, "-c", f"import {(ROOT / script[1]).stem}", cwd=ROOT / "benchmarks")
     elif not re.match(THE_SUITE, command.line):
+        environment = tool_environment()
+        if python:
+            prepend(environment, "PATH", python)
         done = subprocess.run(
             ["bash", "-c", f"ulimit -c 0; {command.line}\nexit $?"],
             cwd=folder,
-            env=tool_environment(),
+            env=environment,
             input="",
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -89,7 +94,7 @@ def has_commands(page):
 
 @linux_only
 @pytest.mark.parametrize("page", list(filter(has_commands, PAGES)), ids=lambda page: page.name)
-def test_the_commands_of(page, headers, tmp_path):
+def test_the_commands_of(page, headers, request, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for step in steps(page.read_text("utf-8")):
         if isinstance(step, Command):
@@ -98,7 +103,8 @@ def test_the_commands_of(page, headers, tmp_path):
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
                 if not (tmp_path / name).exists():
                     (tmp_path / name).symlink_to(ROOT / name)
-            run_command(step, tmp_path)
+            needs_intel = re.search("dpctl|dpnp", step.line)
+            run_command(step, tmp_path, request.getfixturevalue("intel") / "bin" if needs_intel else None)
         else:
             (tmp_path / step[0]).write_text(step[1])
 

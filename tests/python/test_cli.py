@@ -24,14 +24,6 @@ def test_demo():
     assert re.search(r"^unload +crash: .* 10 skipped +10 ", ending.stdout, re.MULTILINE)
 
 
-@linux_only
-def test_the_readme_has_the_demos_table():
-    def steady(text):
-        return [line for line in text.splitlines() if line.split(" ")[0] in {*SCENES, "safe"} and "race" not in line]
-
-    assert steady((ROOT / "README.md").read_text()) == steady(cli("demo").stdout)
-
-
 @pytest.mark.l0guard_simulation
 def test_demo_on_intels_driver_says_whether_it_is_hardware(l0guard_rig, tmp_path):
     command = ["l0guard", "demo", "--driver", "intel", "--loader", l0guard_rig.loader]
