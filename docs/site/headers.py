@@ -24,6 +24,8 @@ FOR_TOOLS = re.compile(r"clang-format|NOLINT|namespace \w+$")
 # A macro that is empty for some compiler says nothing to a reader.
 DECORATION = re.compile(r"^#define (\w+)(?<!_H)(?<!_HPP)$", re.MULTILINE)
 UNNAMED_UNION = re.compile(r"union \{(.*?)\};", re.DOTALL)
+# Doxygen would take this for a declaration.
+PRIVATE_MACRO_USE = re.compile(r"^L0GUARD_\w+_\(.*?\)$", re.MULTILINE | re.DOTALL)
 
 DOXYFILE = """
 INPUT = .
@@ -71,7 +73,8 @@ def run_doxygen(app: Sphinx) -> None:
     decorations = "|".join(DECORATION.findall("\n".join(headers.values())))
     for name, text in headers.items():
         plain = re.sub(rf"^#define ({decorations})\b.*|\b({decorations})\b ?", "", text, flags=re.MULTILINE)
-        (folder / name).write_text(COMMENT.sub(for_doxygen, UNNAMED_UNION.sub(r"\1", plain)), "utf-8")
+        plain = PRIVATE_MACRO_USE.sub("", UNNAMED_UNION.sub(r"\1", plain))
+        (folder / name).write_text(COMMENT.sub(for_doxygen, plain), "utf-8")
     subprocess.run(["doxygen", "-"], input=DOXYFILE, text=True, cwd=folder, check=True)
     app.config.breathe_projects = {"l0guard": str(folder / "xml")}
 
