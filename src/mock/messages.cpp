@@ -69,8 +69,8 @@ void say(const char *format, ...) {
 void say_gap(const ze::Record &record) {
   const char *what = record.detail ? record.detail : "this function";
   if (!is_new(record.function, what)) return;
-  say("%s %s: the mock does not have %s (unsupported)", record.function,
-      record.result ? "refused" : "went on without it", what);
+  say("%s %s: the mock does not have %s (unsupported)", record.function, record.result ? "refused" : "ignored a struct",
+      what);
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ def device(new_headers, tmp_path_factory):
 # What the mock says of the calls that a case makes wrongly on purpose, up to the reason.
 SAID = {
     "properties_fill_their_chains_and_leave_what_is_unknown": [
-        "zeDeviceGetProperties went on without it",
+        "zeDeviceGetProperties ignored a struct",
         "zeDeviceGetProperties refused with ZE_RESULT_ERROR_INVALID_NULL_POINTER",
     ],
     "memory_has_a_type_a_range_and_bytes": ["zeCommandListAppendMemoryFill refused with ZE_RESULT_ERROR_INVALID_SIZE"],
