@@ -20,7 +20,7 @@ file(GLOB l0guard_mock_loader_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sr
 file(GLOB l0guard_mock_driver_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/mock/driver/*.cpp)
 add_library(l0guard_mock_loader SHARED ${l0guard_mock_loader_sources} src/mock/messages.cpp src/mock/tracing.cpp)
 add_library(l0guard_mock_driver MODULE ${l0guard_mock_driver_sources} src/mock/messages.cpp
-  src/mock/os/${L0GUARD_OS}_memory.cpp src/mock/tracing.cpp)
+  src/mock/os/memory_${L0GUARD_OS}.cpp src/mock/tracing.cpp)
 l0guard_place_with_mocks(l0guard_mock_loader l0guard_mock_driver)
 
 if(NOT WIN32)

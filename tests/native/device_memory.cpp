@@ -155,7 +155,7 @@ CASE(another_process_opens_memory) {
   });
   const size_t descriptors = open_descriptors();
   const auto lend = [&](void *memory) {
-    std::strcpy(static_cast<char *>(memory), "before");
+    std::memcpy(memory, "before", sizeof "before");
     peer.send(handle_of(static_cast<char *>(memory) + 1));
     peer.send(type_at(memory));
     peer.receive();
@@ -266,7 +266,7 @@ CASE(system_memory_takes_a_pattern_of_any_size) {
 CASE(image_copies_move_their_boxes_and_nothing_else) {
   begin();
   ze_command_list_handle_t list = immediate_list();
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must come again
   const auto below = [&](uint32_t end) { return static_cast<uint32_t>(random() % end); };
   const std::pair<ze_image_format_layout_t, uint32_t> layouts[] = {
       {ZE_IMAGE_FORMAT_LAYOUT_8, 1}, {ZE_IMAGE_FORMAT_LAYOUT_5_6_5, 2}, {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 16}};
@@ -290,7 +290,8 @@ CASE(image_copies_move_their_boxes_and_nothing_else) {
     };
     const ze_image_region_t first = place(), second = place();
     const uint32_t pitch = w * pixel + below(5), slice = pitch * h;
-    std::vector<uint8_t> source(slice * d), got(width * height * depth * pixel, 1), expected(got.size());
+    std::vector<uint8_t> source(size_t{slice} * d), got(size_t{width} * height * depth * pixel, 1),
+        expected(got.size());
     std::generate(source.begin(), source.end(), std::ref(random));
     OK(zeCommandListAppendImageCopyFromMemoryExt(list, images[0], source.data(), &first, pitch, slice, nullptr, 0,
                                                  nullptr));
@@ -300,7 +301,7 @@ CASE(image_copies_move_their_boxes_and_nothing_else) {
     OK(zeCommandListHostSynchronize(list, UINT64_MAX));
     for (uint32_t n = 0; n < w * h * d; ++n) {
       const uint32_t x = n % w, y = n / w % h, z = n / w / h;
-      const uint32_t at = ((second.originZ + z) * height + second.originY + y) * width + second.originX + x;
+      const size_t at = ((second.originZ + z) * height + second.originY + y) * width + second.originX + x;
       std::memcpy(&expected[at * pixel], &source[z * slice + y * pitch + x * pixel], pixel);
     }
     CHECK(got == expected);

@@ -125,9 +125,10 @@ bool use_memory(Command &command, const Region &region) {
   Allocation *memory = find_memory(region.start);
   if (!memory) return true;
   const Word room = memory->handle + memory->size - region.start;
-  command.uses.add(memory);
   // A range may go on into the next reservation.
-  return memory->storage == Allocation::Storage::kReserved || span_of(command, region) <= room;
+  const bool fits = memory->storage == Allocation::Storage::kReserved || span_of(command, region) <= room;
+  command.uses.add(memory);
+  return fits;
 }
 
 Result append_transfer(Call &call, Command command) {

@@ -131,6 +131,8 @@ BEHAVIOUR(k_zeKernelGetProperties) {
   if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES)) {
     more[ze_kernel_max_group_size_properties_ext_t::maxGroupSize] = kMaxGroupSize;
   }
+  // Intel's own zex_kernel_register_file_size_exp_t, which profilers ask for, and which is in no header of the API.
+  if (const View more = call.extension(properties, 0x30012)) more[Field<uint32_t>{16}] = 128;
   return ZE_RESULT_SUCCESS;
 }
 

@@ -36,7 +36,8 @@ Handle handle_at(const Call &call, size_t index) {
   return handle.mark == kMark ? handle : Handle{handle.descriptor, 0, 0, 0, 0, 0, 0, 0};
 }
 
-// Sees to it that the memory is in a file, of which the program has a descriptor.
+// Sees to it that the memory is in a file, of which the program has a descriptor. It may wait, so the caller holds a
+// reference.
 Result open_to_others(Call &call, Allocation &memory) {
   if (!os::kCanShare) return call.unsupported();
   if (memory.memory_type == ZE_MEMORY_TYPE_SHARED) return call.reject("shared memory cannot be exported");
@@ -44,7 +45,6 @@ Result open_to_others(Call &call, Allocation &memory) {
       memory.kind == L0GUARD_KIND_IPC_MEMORY) {
     return call.reject("the memory is not this driver's to export");
   }
-  const Ref<Allocation> kept = &memory;
   if (!memory.files) {
     // What a kernel wrote during the move would be lost.
     if (const Result result = await(call, UINT64_MAX, [] { return !is_running_kernel(); })) return result;
@@ -65,10 +65,9 @@ Result open_to_others(Call &call, Allocation &memory) {
   return call.reject("there is no descriptor left for it", ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
 }
 
-Result give_handle(Call &call, Allocation &memory, Word offset, Word size, uint32_t contents) {
-  const Ref<Allocation> kept = &memory;
-  if (const Result result = open_to_others(call, memory)) return result;
-  const Allocation::Files &files = *memory.files;
+Result give_handle(Call &call, const Ref<Allocation> &memory, Word offset, Word size, uint32_t contents) {
+  if (const Result result = open_to_others(call, *memory)) return result;
+  const Allocation::Files &files = *memory->files;
   return call.give(call.function().count - 1U, Handle{files.given.descriptor, 0, offset, os::process_id(),
                                                       files.own.descriptor, files.own.identity, size, contents});
 }
@@ -130,13 +129,14 @@ BEHAVIOUR(k_zeMemGetIpcHandle, k_zeMemGetIpcHandleWithProperties) {
   }
   if (const Mapping *mapping = find_mapping(call[1])) {
     if (mapping->copied) return call.unsupported();
-    return give_handle(call, *mapping->physical, mapping->offset, mapping->size, mapping->physical->memory_type);
+    return give_handle(call, Ref<Allocation>(mapping->physical), mapping->offset, mapping->size,
+                       mapping->physical->memory_type);
   }
   // In place of an address it takes physical memory too.
   const Object *found = find_memory(call[1]) ? find_memory(call[1]) : find(call[1]);
   const Type wanted = found && found->type == type::physical_mem ? type::physical_mem : type::memory;
   auto *memory = static_cast<Allocation *>(judge(found ? found->handle : call[1], wanted, call.record));
-  return memory ? give_handle(call, *memory, 0, memory->size, memory->memory_type) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  return memory ? give_handle(call, memory, 0, memory->size, memory->memory_type) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
 BEHAVIOUR(k_zeMemOpenIpcHandle) {
@@ -179,7 +179,7 @@ BEHAVIOUR(k_zeEventPoolGetIpcHandle) {
   if (!os::kCanShare) return call.unsupported();
   if (call.object<EventPool>(0)->counter_flags) return call.unsupported("sharing-counter-based-events");
   if (!states) return call.reject("the pool lacks ZE_EVENT_POOL_FLAG_IPC", ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
-  return give_handle(call, *states, 0, states->size, kEventPool);
+  return give_handle(call, states, 0, states->size, kEventPool);
 }
 
 BEHAVIOUR(k_zeEventPoolOpenIpcHandle) {

@@ -19,8 +19,8 @@ Mapping *last_in(Word start, Word size) {
   return mapping && mapping->address + mapping->size > start ? mapping : nullptr;
 }
 
-Vector<Ref<Mapping>> all_in(Word start, Word size) {
-  Vector<Ref<Mapping>> found;
+Vector<Mapping *> all_in(Word start, Word size) {
+  Vector<Mapping *> found;
   for (Mapping *mapping = last_in(start, size); mapping;) {
     found.add(mapping);
     mapping = mapping->address > start ? last_in(start, mapping->address - start) : nullptr;
@@ -33,6 +33,7 @@ Word source_of(const Mapping &mapping) { return mapping.physical->bytes + mappin
 void unmap(Mapping &mapping) {
   const Ref<Mapping> last(&mapping);
   if (mapping.copied) std::memcpy(as<void>(source_of(mapping)), as<void>(mapping.address), mapping.size);
+  os::decommit(mapping.address, mapping.size);
   mappings.erase(mapping.address);
   mapping.destroyed = true;
   --mapping.references;
@@ -59,14 +60,14 @@ bool use_mappings(Command &command, Word start, Word size) {
   for (Word at = start; at - start < size;) {
     Mapping *mapping = last_in(at, 1);
     if (!mapping) return false;
-    command.uses.add(mapping);
     at = mapping->address + mapping->size;
+    command.uses.add(mapping);
   }
   return true;
 }
 
 void map_again(const Allocation &physical) {
-  for (const Ref<Mapping> &mapping : all_in(0, ~Word{0})) {
+  for (Mapping *mapping : all_in(0, ~Word{0})) {
     if (mapping->physical == &physical && !mapping->copied) {
       os::alias(source_of(*mapping), mapping->address, mapping->size);
     }
@@ -74,7 +75,7 @@ void map_again(const Allocation &physical) {
 }
 
 void unmap_all(const Allocation &reservation) {
-  for (const Ref<Mapping> &mapping : all_in(reservation.bytes, reservation.size)) unmap(*mapping);
+  for (Mapping *mapping : all_in(reservation.bytes, reservation.size)) unmap(*mapping);
 }
 
 BEHAVIOUR(k_zeVirtualMemQueryPageSize) { return call.give(3, size_t{kPageSize}); }
@@ -159,18 +160,17 @@ BEHAVIOUR(k_zeVirtualMemMap) {
 
 BEHAVIOUR(k_zeVirtualMemUnmap) {
   if (!reservation_of(call)) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  const Vector<Ref<Mapping>> found = all_in(call[1], call[2]);
-  for (const Ref<Mapping> &mapping : found) {
+  const Vector<Mapping *> found = all_in(call[1], call[2]);
+  for (Mapping *mapping : found) {
     if (mapping->address < call[1] || mapping->address + mapping->size - call[1] > call[2]) {
       return call.reject("the range has only a part of a mapping");
     }
     // Not even when lenient: the command would fault.
     if (mapping->in_flight) return call.refuse("in-use");
   }
-  for (const Ref<Mapping> &mapping : found) {
+  for (Mapping *mapping : found) {
     judge_waits(*mapping, call.record);
     unmap(*mapping);
-    os::decommit(mapping->address, mapping->size);
   }
   return ZE_RESULT_SUCCESS;
 }
@@ -178,7 +178,7 @@ BEHAVIOUR(k_zeVirtualMemUnmap) {
 BEHAVIOUR(k_zeVirtualMemSetAccessAttribute) {
   if (!reservation_of(call)) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   if (call[3] > ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY) return ZE_RESULT_ERROR_INVALID_ENUMERATION;
-  for (const Ref<Mapping> &mapping : all_in(call[1], call[2])) mapping->access = static_cast<uint32_t>(call[3]);
+  for (Mapping *mapping : all_in(call[1], call[2])) mapping->access = static_cast<uint32_t>(call[3]);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -187,9 +187,9 @@ BEHAVIOUR(k_zeVirtualMemGetAccessAttribute) {
   if (!reservation_of(call)) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   const Mapping *first = find_mapping(call[1]);
   const uint32_t access = first ? first->access : ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
-  const Vector<Ref<Mapping>> found = all_in(call[1], call[2]);
+  const Vector<Mapping *> found = all_in(call[1], call[2]);
   Word end = call[1] + call[2];
-  for (const Ref<Mapping> &mapping : found) {
+  for (Mapping *mapping : found) {
     const Word after = mapping->address + mapping->size;
     if (mapping->access != access) {
       end = mapping->address;
