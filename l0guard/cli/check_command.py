@@ -121,7 +121,9 @@ def _weigh(verdict: Verdict, seen: Records, ending: judge.Ending, environment: M
     verdict.gaps = [name for name in seen.named("gap") if not accepted.covers(["-"], "gap", name)]
 
     used = {record.process for record in seen.of("used")}
-    died_at_exit = any(each.death for each in verdict.findings)
+    deaths = [each for each in verdict.findings if each.death]
+    # If the command's own death has been accepted, so has its status.
+    is_explained = any(each.process == outcome.process for each in deaths)
     survivors = ", ".join(map(str, outcome.survivors))
     blind = [
         *["the report is full"] * bool(seen.lost),
@@ -133,10 +135,10 @@ def _weigh(verdict: Verdict, seen: Records, ending: judge.Ending, environment: M
         *[f"the command has left {survivors} running, whose exit cannot be checked"] * bool(survivors),
     ]
     unexplained = [
-        *filter(None, [None if died_at_exit and (outcome.code or -1) < 0 else doubts.failure(seen, ending)]),
+        *filter(None, [None if is_explained else doubts.failure(seen, ending)]),
         *(f"process {each.process} crashed before its exit" for each in verdict.failures if each.process in used),
         *doubts.cut_short(seen, ending),
-        *["the command never used Level Zero"] * (not used and not died_at_exit),
+        *["the command never used Level Zero"] * (not used and not deaths),
     ]
     if not verdict.left(verdict.findings):
         verdict.error = next(iter([*blind, *unexplained]), None)

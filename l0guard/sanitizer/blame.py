@@ -15,12 +15,13 @@ _RESCUE = ("--rescue", "10")
 # These only do as their callers say: the C and C++ runtimes, sanitizers, Python's way into C, and ourselves.
 _SERVANTS = re.compile(
     r"(ld|ld-linux[-\w]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|unwind|(a|hwa|l|t|ub)san|clang_rt\..*|ffi))"
-    r"(-[.\w]+)?\.so[.\d]*|_ctypes\..*|libl0guard(_check|_protect|_redirect)?\.so"
+    r"(-[.\d]+|-[0-9a-f]{8}|-x86_64)?\.so[.\d]*|_ctypes\..*|libl0guard(_check|_protect|_redirect)?\.so"
 )
+_PYTHONS_OWN = re.compile(r"<frozen .*|.*/lib(64)?/python3\.\d+t?/(?!(site|dist)-packages/).*")
 _ENDING = State.TORN_DOWN | State.FINALISED | State.UNLOADED
 
 
-def _is_servant(place: Place) -> bool:
+def is_servant(place: Place) -> bool:
     return (
         not place.module or Sort.INTERPRETER in place.sort or bool(_SERVANTS.fullmatch(os.path.basename(place.module)))
     )
@@ -32,7 +33,7 @@ def _suspects(stack: Stack) -> list[Frame]:
     for frame in stack:
         if frame.place and State.AROUND_STEP in frame.place.state:
             break
-        if not frame.place or not _is_servant(frame.place):
+        if not (is_servant(frame.place) if frame.place else _PYTHONS_OWN.fullmatch(frame.module)):
             found.append(frame)
     return found
 
@@ -40,7 +41,7 @@ def _suspects(stack: Stack) -> list[Frame]:
 def owner_of(step: Step) -> Place:
     """The module that registered it."""
     places = (step.owner, *step.registration, step.function)
-    return step.owner if step.owner.module else next((each for each in places if not _is_servant(each)), step.function)
+    return step.owner if step.owner.module else next((each for each in places if not is_servant(each)), step.function)
 
 
 def caller(stack: Stack) -> str | None:
@@ -61,13 +62,14 @@ def _keep(libraries: Iterable[Place]) -> tuple[str, ...]:
 
 
 def _is_library(place: Place) -> bool:
-    return Sort.PROGRAM not in place.sort and not _is_servant(place)
+    return Sort.PROGRAM not in place.sort and not is_servant(place)
 
 
 def killer(stack: Stack, step: Step | None) -> tuple[str | None, tuple[str, ...]]:
     """For the thread that died: the culprit, and the options that cure it.
 
     A module that has begun to end is not to blame for being called. Its caller is, and to keep it alive is the cure.
+    Within a step it is the owner, since a library that it calls may only have been given what was destroyed.
     """
     owner = owner_of(step) if step else None
     culprit, called_late = None, []
@@ -77,8 +79,8 @@ def killer(stack: Stack, step: Step | None) -> tuple[str | None, tuple[str, ...]
             break
         if place.state & _ENDING and _is_library(place):
             called_late.append(place)
-    else:
-        culprit = owner.module if owner else culprit
+    if owner and not (culprit and is_servant(owner)):
+        culprit = owner.module
     # Of any other library it is not known whether its end was the trouble, so the step itself must go too.
     is_sure = called_late and (State.UNLOADED in called_late[0].state or Sort.GPU_STACK in called_late[0].sort)
     kept = [*called_late, owner] if owner and _is_library(owner) and not is_sure else called_late

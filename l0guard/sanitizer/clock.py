@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import select
 import signal
 import time
 from collections.abc import Callable, Iterable
@@ -35,7 +36,14 @@ def _number(process: int, file: str, name: str, base: int = 10) -> int:
 def _is_held_up(process: int) -> bool:
     """By the user: it is stopped, or a pager has not read its output."""
     is_stopped = re.search(r"^State:\s*[Tt]", _fact(process, "status"), re.MULTILINE)
-    return bool(is_stopped or re.search("(pipe|tty)_write", _fact(process, "wchan")))
+    is_writing = re.search("(pipe|tty)_write", _fact(process, "wchan"))
+    return bool(is_stopped or (is_writing and len(select.select([], [1, 2], [], 0)[1]) < 2))
+
+
+def _maps(process: int) -> str:
+    """A process whose first thread has ended has them only under its others."""
+    threads = (path.name for path in Path("/proc", str(process), "task").glob("*"))
+    return next(filter(None, (_fact(process, f"task/{thread}/maps") for thread in threads)), "")
 
 
 class Clock:
@@ -118,7 +126,7 @@ class Clock:
         for number, word, seconds in ((signal.SIGSYS, "hang", 1), (_UNBLOCKABLE, "recorded", _TIME_TO_RECORD)):
             for process in self._without("hang", processes):
                 is_caught = _number(process, "status", "SigCgt", 16) >> (number - 1) & 1
-                if is_caught and str(self._report.path.resolve()) in _fact(process, "maps"):
+                if is_caught and str(self._report.path.resolve()) in _maps(process):
                     with suppress(OSError):
                         os.kill(process, number)
                         asked.add(process)

@@ -16,11 +16,11 @@ from .verdicts import VERDICTS
 
 # The flags that src/tools/check/death.cpp gives a death, and those of a thread.
 _EXITING, _SENT, _PYTHON_FINALISING = 1, 2, 4
-_FAULTED, _PYTHONS_MAIN = 2, 4
+_FAULTED, _PYTHONS_MAIN, _PYTHONS_END = 2, 4, 8
 
 _FAULTS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS")
 _CURED_BY_PROTECT = ("after-death", "died-during", "stale", "stale-function")
-_PYTHONS_EXIT = ("Py_FinalizeEx", "Py_Finalize", "_Py_Finalize", "Py_Exit", "atexit_callfuncs")
+_PYTHONS_EXIT = ("_Py_Finalize", "atexit_callfuncs")
 _STAGES = {State.UNLOADED: "unloaded", State.FINALISED: "finalised", State.TORN_DOWN: "torn down in part"}
 
 
@@ -102,9 +102,15 @@ def _is_in_pythons_exit(death: Record, thread: Record, stack: stacks.Stack) -> b
     """Python's `atexit` functions count. Its wait for the program's threads, which comes first, does not."""
     if not thread.flags & _PYTHONS_MAIN:
         return False
-    outermost = [(frame.function, os.path.basename(frame.module)) for frame in stack if not frame.place][-1:]
-    in_exit = any((frame.function or "").partition(".")[0] in _PYTHONS_EXIT for frame in stack)
-    return bool(death.flags & _PYTHON_FINALISING) or (in_exit and outermost != [("_shutdown", "threading.py")])
+    if death.flags & _PYTHON_FINALISING:
+        return True
+    # The watcher knows only the functions that the interpreter exports.
+    in_end = thread.flags & _PYTHONS_END or any(
+        (each.function or "").partition(".")[0] in _PYTHONS_EXIT for each in stack
+    )
+    python = stacks.python_frames(death, thread.number)
+    outermost = [(frame.function, os.path.basename(frame.module)) for frame in (python or ())[-1:]]
+    return bool(in_end) and python is not None and outermost != [("_shutdown", "threading.py")]
 
 
 def _finding(process: int, death: Death, step: Step | None) -> Finding:
@@ -115,7 +121,9 @@ def _finding(process: int, death: Death, step: Step | None) -> Finding:
         finding = Finding("crash", f"crash: {death.signal}", f"the process crashed ({death.signal}) {when}")
     else:
         finding = Finding("hang", "hang", f"the process {'hung' if death.at_exit else 'was still running'} {when}")
-    protect = options if death.at_exit else None
+    # A crash that no handler saw cannot be rescued, and what is merely still running is nobody's fault.
+    protect = options if death.at_exit and (stack or step or not death.signal) else None
+    culprit = culprit if death.at_exit or death.signal else None
     return replace(finding, process=process, stack=stack, culprit=culprit, death=death, protect=protect)
 
 
@@ -152,12 +160,10 @@ def _recorded_death(record: Record, unfinished: Exit | None) -> Finding:
     return _finding(record.process, death, threads[0][1])
 
 
-def _silent_death(unfinished: Exit, signal: str | None) -> Finding:
-    """No handler could run. For a crash that means that it was another thread's, which had blocked the signal or
-    overflowed its stack, so the step is not to blame."""
+def _silent_death(unfinished: Exit, signal: str | None, *, in_step: bool = True) -> Finding:
     exiting = Thread("", (), True, running(unfinished.step))
-    threads = (Thread("", (), False, None), exiting) if signal else (exiting,)
-    return _finding(unfinished.process, Death(True, signal, threads), None if signal else unfinished.step)
+    threads = (exiting,) if in_step else (Thread("", (), False, None), exiting)
+    return _finding(unfinished.process, Death(True, signal, threads), unfinished.step if in_step else None)
 
 
 def _deaths(seen: Records, ending: Ending) -> Iterator[Finding]:
@@ -165,25 +171,31 @@ def _deaths(seen: Records, ending: Ending) -> Iterator[Finding]:
     for record in seen.of("crash", "hang"):
         death = _recorded_death(record, unfinished.pop(record.process, None))
         # A signal from `kill` has no place that would explain it.
-        is_explained = death.protect is not None or not record.flags & _SENT
+        is_explained = (death.death and death.death.at_exit) or not record.flags & _SENT
         if is_explained and not (record.what == "hang" and record.process in ending.excused):
             yield death
     for process, each in unfinished.items():
         if process in ending.stuck:
             yield _silent_death(each, None)
-        elif process == ending.process and (signal := describe_exit(ending.code or 0)) in _FAULTS:
-            yield _silent_death(each, signal)
+        elif process == ending.process and ending.code:
+            how = describe_exit(ending.code)
+            if how in _FAULTS:
+                # No handler could run, so it was another thread's, which had blocked the signal.
+                yield _silent_death(each, how, in_step=False)
+            elif ending.code > 0 and each.step and not blame.is_servant(blame.owner_of(each.step)):
+                # Not even by `_exit`: that is how a sanitizer ends a process at an error.
+                yield replace(_silent_death(each, f"stopped with {how}"), protect=None)
 
 
 def deaths(seen: Records, ending: Ending) -> tuple[list[Finding], list[Finding]]:
-    """The crashes and hangs after exit had begun, and those before."""
-    found = list(_deaths(seen, ending))
+    """The crashes and hangs after exit had begun, and those before. The command's own is the first."""
+    found = sorted(_deaths(seen, ending), key=lambda each: each.process != ending.process)
     at_exit = [each for each in found if each.death and each.death.at_exit]
     return _fold(at_exit), [each for each in found if each not in at_exit]
 
 
 def cut_short(seen: Records, ending: Ending) -> list[Exit]:
-    """The exits that did not reach their end, for a reason that nobody saw."""
+    """The exits that did not reach their end, and where that may have been a crash that no handler could see."""
     known = {record.process for record in seen.of("crash", "hang")} | {*ending.stuck, ending.process}
     # Python ends by a signal, after it has finalised, if a KeyboardInterrupt was not caught.
-    return [each for each in seen.exits if each.process not in known and not each.in_python]
+    return [each for each in seen.exits if each.process not in known and each.has_threads and not each.in_python]

@@ -6,6 +6,7 @@ import mmap
 import os
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntFlag
@@ -102,6 +103,7 @@ class Exit(NamedTuple):
 
     process: int
     in_python: bool
+    has_threads: bool
     step: Step | None
 
 
@@ -166,8 +168,10 @@ class ReportFile:
 
     def progress(self) -> dict[int, int]:
         """For each process that is exiting, a number that changes with each step."""
-        pairs = zip(*(_EXITS.unpack_from(self._data, at) for at in (_EXITING_AT, _PROGRESS_AT)), strict=True)
-        return {process: steps for process, steps in pairs if process}
+        return {process: steps >> 1 for process, steps in self._exits() if process}
+
+    def _exits(self) -> Iterator[tuple[int, int]]:
+        return zip(*(_EXITS.unpack_from(self._data, at) for at in (_EXITING_AT, _PROGRESS_AT)), strict=True)
 
     def read(self) -> Records:
         records: dict[int, Record] = {}
@@ -196,11 +200,11 @@ class ReportFile:
             at += size
 
         exits = []
-        for index, process in enumerate(_EXITS.unpack_from(self._data, _EXITING_AT)):
+        for index, (process, steps) in enumerate(self._exits()):
             if process:
                 kind, depth, frames = _STEP.unpack_from(self._data, _STEPS_AT + index * _STEP.size)
                 step = _step(kind, places(frames[: depth * _FRAME.size]))
-                exits.append(Exit(process, kind == _STEP_KINDS.index("python"), step))
+                exits.append(Exit(process, kind == _STEP_KINDS.index("python"), bool(steps & 1), step))
         whole = [record for record in records.values() if record.count > 0]
         files = [
             records.get(note & 0xFFFFFFFF) for note in filter(None, _PROGRAMS.unpack_from(self._data, _PROGRAMS_AT))

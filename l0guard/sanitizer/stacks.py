@@ -46,8 +46,8 @@ def native(places: Sequence[Place]) -> Stack:
     return tuple(Frame(*source, place) for place in places for source in sources[place])
 
 
-def python_frames(record: Record, thread: int | None = None) -> Stack:
-    """Of that thread, or else of the one that made the record."""
+def python_frames(record: Record, thread: int | None = None) -> Stack | None:
+    """Of that thread, or else of the one that made the record. None if Python did not list it."""
 
     def text(escaped: str) -> str:
         return _ESCAPE.sub(lambda escape: chr(min(int(escape[0][2:], 16), 0x10FFFF)), escaped)
@@ -57,15 +57,15 @@ def python_frames(record: Record, thread: int | None = None) -> Stack:
             if (int(identity, 16) if identity else dump.number) == (thread or dump.number):
                 found = _LINE.findall(lines)
                 return tuple(Frame(text(function), text(file), int(line), None) for file, line, function in found)
-    return ()
+    return None
 
 
-def merged(stack: Stack, python: Stack) -> Stack:
+def merged(stack: Stack, python: Stack | None) -> Stack:
     """Python's frames go where the interpreter's first is. Which native frames lie between them is not known."""
     interpreters = (index for index, frame in enumerate(stack) if frame.place and Sort.INTERPRETER in frame.place.sort)
     evaluators = (index for index, frame in enumerate(stack) if "PyEval_EvalFrame" in (frame.function or ""))
     at = next(evaluators, next(interpreters, len(stack)))
-    return (*stack[:at], *python, *stack[at:])
+    return (*stack[:at], *(python or ()), *stack[at:])
 
 
 def stack_of(record: Record | None) -> Stack:

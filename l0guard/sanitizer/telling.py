@@ -79,7 +79,7 @@ def name_of(running: Running) -> str:
 def _death(death: Death) -> Iterator[str]:
     first, *others = death.threads
     if not first.stack:
-        yield "    No stack could be had: the thread had blocked every signal, or used up its stack."
+        yield "    No stack could be had: no signal handler could run."
     for running in dict.fromkeys(filter(None, [first.running, death.running])):
         yield from ["", f"{'It' if running == first.running else 'The exiting thread'} was in {name_of(running)}."]
         yield from _section("That was registered here", running.registration)[1:]

@@ -1,5 +1,6 @@
 // Ways to die that have nothing to do with Level Zero, for `l0guard check`. With LIBRARY it is a library to die in.
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -28,6 +29,11 @@ struct Lifetime {
 }  // namespace
 
 extern "C" void count_one() { ++*counter; }
+
+// Its DT_FINI.
+extern "C" void last_of_all() {
+  if (std::getenv("LAST_CRASH")) std::abort();
+}
 
 #else
 
@@ -76,11 +82,44 @@ static void probe_memory() {
   if (!sigsetjmp(mended, 1)) crash();
 }
 
+static void probe_often_then_crash() {
+  for (int i = 0; i < 20; ++i) probe_memory();
+  std::signal(SIGSEGV, [](int) { _exit(0); });
+  crash();
+}
+
+// As a crash reporter that takes longer than the rest of the exit.
+static void report_slowly(int) { wait_for_ever(); }
+static void outrun_report() {
+  std::thread(crash).detach();
+  while (!is_waiting) usleep(1000);
+}
+
+static void reload_for_ever() {
+  for (;;) dlclose(dlopen(std::getenv("LIBRARY"), RTLD_NOW));
+}
+
+static void fill_own_pipe() {
+  int ends[2] = {};
+  for (pipe(ends); write(ends[1], ends, sizeof ends);) {
+  }
+}
+
+static void show_backtrace(int) {
+  void *frames[64];
+  Dl_info outermost = {};
+  dladdr(frames[backtrace(frames, 64) - 1], &outermost);
+  std::puts(outermost.dli_fname);
+}
+
 static void take_steps_slowly() {
   for (int i = 0; i < 20; ++i) std::atexit([] { usleep(150000); });
 }
 
 static void show_dispositions() {
+  stack_t alternate = {};
+  sigaltstack(nullptr, &alternate);
+  std::printf("%d %zu\n", alternate.ss_flags, alternate.ss_size);
   for (const int number : {SIGSEGV, SIGABRT, SIGBUS}) {
     struct sigaction now = {};
     sigaction(number, nullptr, &now);
@@ -103,9 +142,22 @@ int main(int count, char **words) {
   if (is("slow")) take_steps_slowly();
   if (is("handler-exits")) std::signal(SIGSEGV, [](int) { _exit(0); });
   if (is("handler-raises")) sysv_signal(SIGSEGV, [](int number) { std::raise(number); });
-  if (is("mended")) {
+  if (is("early-overflow")) overflow();
+  if (is("worker-overflow")) std::atexit([] { std::thread(overflow).join(); });
+  if (is("reloading")) std::atexit(reload_for_ever);
+  if (is("own-pipe")) std::atexit(fill_own_pipe);
+  if (is("outrun")) {
+    std::signal(SIGSEGV, report_slowly);  // NOLINT(bugprone-signal-handler)
+    std::atexit(outrun_report);
+  }
+  if (is("backtrace")) {
+    std::signal(SIGBUS, show_backtrace);  // NOLINT(bugprone-signal-handler)
+    std::raise(SIGBUS);
+    std::atexit([] { show_backtrace(0); });
+  }
+  if (is("mended") || is("probes")) {
     std::signal(SIGSEGV, [](int) { siglongjmp(mended, 1); });  // NOLINT(bugprone-signal-handler)
-    std::atexit(probe_memory);
+    std::atexit(is("probes") ? probe_often_then_crash : probe_memory);
   }
   if (is("worker") || is("blocked-worker")) {
     std::atexit(let_worker_crash);

@@ -21,7 +21,7 @@ def deaths(need, tmp_path_factory):
     folder = tmp_path_factory.mktemp("deaths")
     common = ["c++", "-std=c++17", "-g", "-w", SOURCE, "-pthread", "-ldl"]
     run_tool(*common, "-o", folder / "deaths")
-    run_tool(*common, "-DLIBRARY", "-shared", "-fPIC", "-o", folder / "libcounter[1].so")
+    run_tool(*common, "-DLIBRARY", "-shared", "-fPIC", "-Wl,-fini=last_of_all", "-o", folder / "libcounter[1].so")
     return folder / "deaths"
 
 
@@ -74,6 +74,10 @@ def test_the_report_of_a_death(deaths):
         ("handler-exits", "crash", "crash"),
         ("handler-raises", "crash", "crash"),
         ("worker", "crash", "crash_during_exit"),
+        ("worker-overflow", "crash", "recurse"),
+        ("outrun", "crash", "crash"),
+        ("probes", "crash", "probe_often_then_crash"),
+        ("own-pipe", "hang", "fill_own_pipe"),
     ],
 )
 def test_a_child_cannot_hide_its_death(deaths, way, what, function):
@@ -87,6 +91,19 @@ def test_a_crash_that_no_handler_can_see(deaths):
     assert functions(finding["running"]["function"]) == ["let_worker_crash"]
     code, report = check("--", "sh", "-c", '"$0" blocked-worker; true', deaths)
     assert (code, "during its exit, in the exit handler let_worker_crash" in report["error"]) == (2, True)
+
+
+def test_steps_within_a_step_are_no_progress(deaths):
+    finding = only_finding(*QUICKLY, "--", deaths, "reloading", LIBRARY=str(deaths.with_name("libcounter[1].so")))
+    assert (finding["what"], "reload_for_ever" in functions(finding["stack"])) == ("hang", True)
+
+
+def test_a_writer_whose_reader_has_left_is_no_doubt(deaths):
+    assert check("--", "sh", "-c", '(sleep 0.5; env echo word) | true; "$0"', deaths)[0] == 0
+
+
+def test_the_programs_own_backtraces_reach_their_end(deaths):
+    assert cli("check", "--", deaths, "backtrace")[:2] == (0, f"{deaths}\n" * 2)
 
 
 def test_a_hang_is_found_when_time_runs_out(deaths):
@@ -103,6 +120,7 @@ def test_a_crash_before_exit_is_no_finding_but_has_its_stack(deaths):
     for command in ([deaths, "early"], ["sh", "-c", '"$0" early; true', deaths]):
         code, report = check("--", *command)
         assert (code, report["findings"], functions(report["failures"][0]["stack"])[:2]) == (2, [], ["crash", "main"])
+    assert functions(check("--", deaths, "early-overflow")[1]["failures"][0]["stack"])[0] == "recurse"
 
 
 @pytest.mark.parametrize(("way", "state"), [("library", "torn down in part"), ("unloaded", "unloaded"), ("own", None)])
@@ -118,11 +136,18 @@ def test_a_library_that_is_called_late_is_kept_and_not_blamed(deaths, way, state
     assert finding["cure"][2:4] == ["--keep", "libcounter[[]1].so"]
 
 
+def test_a_librarys_last_finaliser_is_its_own(deaths):
+    library = deaths.with_name("libcounter[1].so")
+    finding = only_finding("--", deaths, "own", library, LAST_CRASH="1")
+    assert (finding["culprit"], functions(finding["running"]["function"])) == (str(library), ["last_of_all"])
+
+
 def test_a_death_can_be_accepted(deaths, tmp_path):
     known = tmp_path / "known"
     assert check("--write-accepted", known, "--", deaths, "crash")[0] == 1
     assert known.read_text().endswith("\ncrash crash -\n")
     assert [check("--accept", known, "--", deaths, way)[0] for way in ("crash", "overflow")] == [0, 1]
+    assert check("--accept", known, "--", "sh", "-c", '"$0" crash; kill -SEGV $$', deaths)[0] == 2
 
 
 def test_the_program_reads_back_the_dispositions_that_it_has_set(deaths):
@@ -165,21 +190,22 @@ def test_pythons_exit_and_its_frames(tmp_path, where, way):
 
 def test_a_bad_call_and_its_fork_have_their_python_lines(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text("""import ctypes, os
+    script.write_text("""import ctypes, os, sys
 from l0guard.testing import Runtime
 runtime, context = Runtime(), ctypes.c_void_p()
 runtime.initialise()
 runtime.library.zeContextCreate(ctypes.c_void_p(runtime.drivers()[0]), (ctypes.c_int * 8)(13), ctypes.byref(context))
-print("once", end="")
+sys.stdout = type("Log", (), dict(flush=lambda _: open("flushed", "a").write("once")))()
 if os.fork() == 0:
     runtime.library.zeContextGetStatus(context)
     os._exit(0)
 os.wait()
+os._exit(0)
 """)
-    ending = cli("check", "--json", "--", sys.executable, script)
+    ending = cli("check", "--json", "--", sys.executable, script, folder=tmp_path)
     (finding,) = json.loads(ending.stdout)["findings"]
     lines = [[each["line"] for each in finding[key] if each["file"] == str(script)] for key in ("stack", "cause_stack")]
-    assert (lines, finding["culprit"], ending.stderr) == ([[8], [7]], str(script), "once")
+    assert (lines, finding["culprit"], (tmp_path / "flushed").exists()) == ([[8], [7]], str(script), False)
 
 
 @pytest.fixture(scope="module")

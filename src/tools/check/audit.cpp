@@ -4,13 +4,14 @@
 //   of calls     thunks stand in for the loader's functions, and call judges each. life knows when the runtime is
 //                dying, handles which are from before a fork or a reload, and objects what the mock driver says
 //   of the end   steps runs exit handlers and finalisers, exit shows the judge how far that is, signals hears of a
-//                crash, and death records it
+//                crash, and death records it. threads gives each a stack for that
 //   of children  programs notes each that is started
 //   for all      report, mappings, stack, sites, python, glibc, table and sync
 #include <l0guard/portability.h>
 
 #include <cstdio>
 
+#include "tools/check/death.hpp"
 #include "tools/check/exit.hpp"
 #include "tools/check/glibc.hpp"
 #include "tools/check/life.hpp"
@@ -20,6 +21,7 @@
 #include "tools/check/stack.hpp"
 #include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/check/threads.hpp"
 #include "tools/check/thunks.hpp"
 
 using namespace l0guard;
@@ -30,24 +32,40 @@ namespace {
 
 bool is_watching;
 bool any_leaving;
+pid_t (*real_fork)();
 int (*register_at_fork)(void (*)(), void (*)(), void (*)(), void *);
 
+void in_child() {
+  reset_lock_and_thread();
+  keep_alternate_stack();
+  take_signals();
+  forget_exit();
+  runtime_is_inherited();
+}
+
 // Being the oldest, these handlers run just before the fork, and first in the child.
-void watch_forks() {
-  const auto in_child = [] {
-    reset_lock_and_thread();
-    take_signals();
-    forget_exit();
-    runtime_is_inherited();
-  };
+void start() {
   register_at_fork(runtime_will_be_inherited, nullptr, in_child, nullptr);
+  give_alternate_stack();
+}
+
+// _Fork runs no handlers.
+pid_t fork_instead() {
+  runtime_will_be_inherited();
+  const pid_t child = real_fork();
+  if (child == 0) in_child();
+  return child;
 }
 
 bool divert_glibc(const Module &module) {
-  const auto symbols = module.is_of_glibc() ? module.symbols() : tools::Range<Elf64_Sym>{};
+  const auto symbols = is_diverted(module) ? module.symbols() : tools::Range<Elf64_Sym>{};
   const auto divert_all = [&] {
     divert_dladdr(module);
-    divert_registrations(module, watch_forks);
+    divert_registrations(module, start);
+    divert(module, {"_Fork"}, fork_instead, real_fork);
+    divert_unwinder(module);
+    divert_threads(module);
+    divert_jumps(module);
     divert_exit(module);
     divert_signals(module);
     divert_starts(module);

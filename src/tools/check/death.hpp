@@ -15,8 +15,13 @@ void record_hang();
 // On each other thread of those two. If there is no such death, it returns.
 void record_bystander();
 
-// A fault that goes to the program's own handler, with this thread alone. It stands as a crash unless it is withdrawn.
-void record_fault(const siginfo_t &info);
+// A fault of this thread's goes to the program's own handler. During an exit it stands as a crash, with this thread
+// alone, until it is withdrawn: as the handler returns or jumps out.
+void note_fault(const siginfo_t &info);
 void withdraw_fault();
+void divert_jumps(const tools::Module &module);
+
+// This thread is ending the process. If it does so from such a handler, the fault was a crash, whenever it came.
+void settle_fault();
 
 }  // namespace l0guard::check

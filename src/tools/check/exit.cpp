@@ -4,6 +4,7 @@
 #include "tools/check/glibc.hpp"
 #include "tools/check/signals.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/check/threads.hpp"
 
 namespace l0guard::check {
 namespace {
@@ -16,6 +17,7 @@ std::atomic<size_t> place{kNoPlace};
 L0GUARD_PER_THREAD bool exits_here;
 L0GUARD_PER_THREAD bool has_place;
 void (*real_exit)(int);
+void (*real_whole_exit)(int);
 void (*real_quick_exit)(int);
 
 size_t take_place() {
@@ -32,9 +34,11 @@ void exit_instead(int status) {
   real_exit(status);
 }
 
-void quick_exit_instead(int status) {
+template <decltype(real_exit) &kReal>
+void begin_instead(int status) {
+  settle_fault();
   begin_exit();
-  real_quick_exit(status);
+  kReal(status);
 }
 
 }  // namespace
@@ -45,24 +49,29 @@ void begin_exit(StepNote::Kind first) {
   prepare_signals_for_exit();
   place.store(take_place());
   has_place = true;
+  if (place.load() != kNoPlace) header().progress[place.load()].store(has_threads());
   const StepNote step = {first, 0, {}};
   show_step(&step);
 }
 
 void end_exit() {
+  settle_fault();
   if (!has_exit_begun()) return;
-  if (!Stack::here().is_in_fault) withdraw_fault();
   if (const size_t index = place.exchange(kNoPlace); index != kNoPlace) header().exiting[index].store(0);
 }
 
 bool has_exit_begun() { return exiting_process.load() == getpid(); }
 bool is_exiting_thread() { return exits_here; }
 
-void show_step(const StepNote *step) {
+void show_step(const StepNote *step, bool is_progress) {
   const size_t index = place.load();
   if (!has_place || index == kNoPlace) return;
   header().steps[index] = step ? *step : StepNote{};
-  header().progress[index].fetch_add(1);
+  if (is_progress) header().progress[index].fetch_add(2);
+}
+
+void show_threads() {
+  if (const size_t index = place.load(); index != kNoPlace) header().progress[index].fetch_or(1);
 }
 
 void forget_exit() {
@@ -76,7 +85,8 @@ void forget_exit() {
 
 void divert_exit(const tools::Module &module) {
   divert(module, {"_exit", "_Exit"}, exit_instead, real_exit);
-  divert(module, {"quick_exit"}, quick_exit_instead, real_quick_exit);
+  divert(module, {"quick_exit"}, begin_instead<real_quick_exit>, real_quick_exit);
+  divert(module, {"exit"}, begin_instead<real_whole_exit>, real_whole_exit);
 }
 
 }  // namespace l0guard::check

@@ -14,8 +14,10 @@ void end_exit();
 bool has_exit_begun();
 bool is_exiting_thread();
 
-// This thread is now in that step, or in none.
-void show_step(const StepNote *step);
+// This thread is now in that step, or in none. Steps within another are no progress, since they may come for ever.
+void show_step(const StepNote *step, bool is_progress = true);
+// The process has started a thread, which could crash with its signals blocked.
+void show_threads();
 
 // In a forked child, and in a program that an exiting one has become.
 void forget_exit();

@@ -17,7 +17,7 @@ struct StandIn {
   Original original;
 };
 
-StandIn stand_ins[64];
+StandIn stand_ins[128];
 size_t stand_in_count;
 const link_map *program;
 int (*real_dladdr1)(const void *, Dl_info *, void **, int);
@@ -45,18 +45,22 @@ int describe_briefly(const void *address, Dl_info *info) { return describe(addre
 
 }  // namespace
 
+bool is_diverted(const Module &module) { return module.is_of_glibc() || module.has_soname("libgcc_s.so.1"); }
+
 void divert(const Module &module, const char *name, uintptr_t instead, uintptr_t &real) {
-  if (!module.is_of_glibc()) return;
+  if (!is_diverted(module)) return;
   // Programs that were linked long ago get another function under some names, and keep it.
   const auto *versions = module.table<uint16_t>(DT_VERSYM);
   uintptr_t current = 0;
   for (const Elf64_Sym &symbol : module.symbols_near(name)) {
-    if (module.defines(symbol, name) && !(versions[&symbol - module.table<Elf64_Sym>(DT_SYMTAB)] & kOldVersion))
+    if (module.defines(symbol, name) &&
+        !(versions && versions[&symbol - module.table<Elf64_Sym>(DT_SYMTAB)] & kOldVersion))
       current = symbol.st_value;
   }
   if (!current) return;
   // Before 2.34 libpthread has some of libc's functions too, and a `dlopen` that fails takes it away again.
-  if (!real || !module.has_soname("libpthread.so.0")) real = module.base + current;
+  const Mapping *earlier = mapping_at(real);
+  if (!earlier || !earlier->is_loaded() || !earlier->module.has_soname("libc.so.6")) real = module.base + current;
   if (stand_in_count < std::size(stand_ins)) stand_ins[stand_in_count++] = {instead, {name, real}};
   for (Elf64_Sym &symbol : module.symbols_near(name)) {
     if (module.defines(symbol, name) && symbol.st_value == current) symbol.st_value = instead - module.base;
@@ -72,6 +76,8 @@ void divert_dladdr(const Module &module) {
 void add_to_program(const link_map *map) {
   if (!program) program = map;
 }
+
+const link_map *programs_map() { return program; }
 
 // A module's handle is its link map.
 void *programs_function(const char *name) { return dlsym(const_cast<link_map *>(program), name); }

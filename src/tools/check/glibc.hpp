@@ -9,7 +9,10 @@
 
 namespace l0guard::check {
 
-// If the module is a part of glibc and defines the function, `instead` gets its calls, and `real` becomes its address.
+// Whether it is a part of glibc, or its unwinder.
+bool is_diverted(const tools::Module &module);
+
+// If the module is such a one and defines the function, `instead` gets its calls, and `real` becomes its address.
 void divert(const tools::Module &module, const char *name, uintptr_t instead, uintptr_t &real);
 
 template <class Function>
@@ -26,6 +29,7 @@ void divert_dladdr(const tools::Module &module);
 
 // For each module of the program's own namespace, of which the program is the first.
 void add_to_program(const link_map *map);
+const link_map *programs_map();
 // The definition that the program itself would call. It takes the dynamic linker's lock.
 void *programs_function(const char *name);
 

@@ -111,7 +111,6 @@ void part_closed(const Mapping &mapping) {
 }
 
 void prepare() {
-  describe_own_frames();
   if (is_used_here.load(std::memory_order_relaxed) || is_used_here.exchange(true)) return;
   is_used.store(true);
   append({"used"});

@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <initializer_list>
 
 #include "tools/check/mappings.hpp"
 #include "tools/check/signals.hpp"
@@ -40,7 +41,7 @@ bool ask(const char *name) {
 }
 
 // The only way to the dumper that every version has, and that needs no GIL, is Py_FatalError. So a copy of the process
-// calls that. It has no descriptor but the one for the text, since Python may flush its files.
+// calls that. It has no descriptor but the one for the text, so it can write to nothing else.
 [[noreturn]] void dump_and_die(int text) {
   prctl(PR_SET_DUMPABLE, 0);
   drop_signals();
@@ -57,8 +58,15 @@ bool ask(const char *name) {
       syscall(kCloseRange, STDERR_FILENO + 1, ~0U, 0) != 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     for (rlim_t each = STDERR_FILENO + 1; each < limit.rlim_cur; ++each) close(static_cast<int>(each));
   }
-  // It would print an exception in place of the stacks.
-  if (ask<void *>("PyGILState_GetThisThreadState") && ask("PyGILState_Check")) function<void()>("PyErr_Clear")();
+  // With the GIL it would print an exception in place of the stacks, and run the program's code to flush its streams.
+  if (ask<void *>("PyGILState_GetThisThreadState") && ask("PyGILState_Check")) {
+    function<void()>("PyErr_Clear")();
+    for (const char *name : {"stdout", "stderr"}) {
+      function<void(void *)>("Py_IncRef")(function<void *(const char *)>("PySys_GetObject")(name));
+      function<int(const char *, void *)>("PySys_SetObject")(name, nullptr);
+    }
+    function<void()>("PyErr_Clear")();
+  }
   function<void(const char *)>("Py_FatalError")("");
   _exit(0);
 }

@@ -51,7 +51,8 @@ struct Header {
   // By process id: that id, and below it the name of a program which has been started there and is not yet watched.
   std::atomic<uint64_t> programs[kPrograms];
 
-  // The processes that are exiting, and for each how many steps it has begun or ended, and the one that it is in.
+  // The processes that are exiting, and for each twice how many steps it has begun or ended, plus 1 if it has started
+  // threads; and the step that it is in.
   std::atomic<uint32_t> exiting[kExits];
   std::atomic<uint32_t> progress[kExits];
   StepNote steps[kExits];

@@ -12,6 +12,7 @@
 #include "tools/check/glibc.hpp"
 #include "tools/check/python.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/check/threads.hpp"
 
 namespace l0guard::check {
 namespace {
@@ -22,7 +23,6 @@ using Handler = void (*)(int, siginfo_t *, void *);
 constexpr int kFatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
 // glibc keeps this one for pthread_cancel, and lets no thread block it.
 constexpr int kUnblockable = 32;
-constexpr size_t kAlternateStack = 1 << 17;
 
 struct KernelAction {
   Handler handler;
@@ -55,7 +55,7 @@ void change_mask(int how, std::initializer_list<int> numbers) {
 }
 
 // The signal comes again as this handler returns, so a core file has the context of the fault.
-void die_of(int number, siginfo_t *info) {
+[[gnu::noinline]] void die_of(int number, siginfo_t *info) {
   change_mask(SIG_UNBLOCK, {SIGSEGV, SIGBUS, SIGABRT});
   if (is_own_doing(*info)) record_crash(*info);
   change_mask(SIG_BLOCK, {number});
@@ -64,18 +64,21 @@ void die_of(int number, siginfo_t *info) {
   if (syscall(SYS_rt_tgsigqueueinfo, getpid(), self, number, info) != 0) syscall(SYS_tgkill, getpid(), self, number);
 }
 
+// Apart, since the program's alternate stack may have little room.
+[[gnu::noinline]] bool is_in_abort() { return Stack::here().is_in_abort; }
+
 void pass_on(int number, siginfo_t *info, void *context) {
   if (number == SIGSYS && is_judges(*info)) return record_hang();
-  if (is_own_doing(*info)) abandon_walk();
+  if (is_own_doing(*info)) abandon_walk(context);
   const Handler handler = wanted[number].sa_sigaction;
   if (!is_function(handler)) return die_of(number, info);
   if (static_cast<unsigned>(wanted[number].sa_flags) & SA_RESETHAND) wanted[number].sa_handler = SIG_DFL;
   // The handler may mend the fault, as a JVM's does, or end the process in a way that nobody hears of.
-  if (has_exit_begun() && is_own_doing(*info)) record_fault(*info);
+  if (is_own_doing(*info)) note_fault(*info);
   handler(number, info, context);
   withdraw_fault();
   // `abort` would go on, and take the handler away without `sigaction`.
-  if (number == SIGABRT && Stack::here().is_in_abort) die_of(number, info);
+  if (number == SIGABRT && is_in_abort()) die_of(number, info);
 }
 
 void on_fault(int number, siginfo_t *info, void *context) {
@@ -166,10 +169,7 @@ void prepare_signals_for_exit() {
   take_unblockable();
   // A fault ends the process whether or not it is blocked.
   change_mask(SIG_UNBLOCK, {SIGSEGV, SIGBUS, SIGILL, SIGFPE});
-  stack_t alternate = {};
-  if (sigaltstack(nullptr, &alternate) != 0 || !(alternate.ss_flags & SS_DISABLE)) return;
-  alternate = {fresh_pages(kAlternateStack), 0, kAlternateStack};
-  if (alternate.ss_sp) sigaltstack(&alternate, nullptr);
+  give_alternate_stack();
 }
 
 bool interrupt(int thread) {

@@ -5,32 +5,45 @@
 
 #include <algorithm>
 #include <csetjmp>
+#include <csignal>
 #include <cstring>
 #include <iterator>
 #include <utility>
 
+#include "tools/check/glibc.hpp"
 #include "tools/check/mappings.hpp"
 #include "tools/check/signals.hpp"
 #include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
+
+extern "C" const void *__real__Unwind_Find_FDE(void *address, void *bases);  // NOLINT(bugprone-reserved-identifier)
+
+// How glibc's dl_find_object begins.
+struct FoundObject {
+  uint64_t flags;
+  uintptr_t begin, end;
+  const link_map *map;
+  const char *frame_table;
+};
 
 namespace l0guard::check {
 namespace {
 
 using tools::Range;
 
-constexpr size_t kMaxFrames = 512;
+// What lies below an overflow is worth the time.
+constexpr size_t kMaxFrames = 512, kMaxFramesOfFault = 1 << 20;
 
-enum class Landmark : uint8_t { kExit, kUnload, kAbort, kPythonsMain };
+enum class Landmark : uint8_t { kExit, kUnload, kAbort, kPythonsMain, kPythonsEnd };
 
 struct Code {
   uintptr_t begin, size;
   Landmark landmark;
 };
 
-Code landmarks[32];
+Code landmarks[64];
 size_t landmark_count;
-std::atomic<void (*)(const void *)> register_frames;
+bool is_pythons_program;
 
 // A call to code that is gone has left its return address on top of the stack. This makes the context that of the
 // caller, for as long as it lasts, so that the unwinder can go on from there.
@@ -93,6 +106,10 @@ Frame registrant_of(const StepNote &note) {
   return frame;
 }
 
+struct Walk;
+L0GUARD_PER_THREAD Walk *walk;
+L0GUARD_PER_THREAD const Mapping *looked_at;  // by the unwinder
+
 struct Walk {
   void run();
   bool visit(_Unwind_Context *context);
@@ -109,7 +126,6 @@ struct Walk {
   Stack::Chain *chain = nullptr;
 
   size_t visited = 0;
-  const Mapping *mapping = nullptr;  // of the frame that the unwinder is looking at
   const Step *step = running_step();
   uint32_t around_step = 0;
   uintptr_t callee = 0;  // the function of the frame before
@@ -117,15 +133,15 @@ struct Walk {
   std::jmp_buf escape = {};
 };
 
-L0GUARD_PER_THREAD Walk *walk;
-
 void Walk::run() {
   Walk *const outer = std::exchange(walk, this);
+  const Mapping *const outers = looked_at;
   const _Unwind_Trace_Fn each = [](_Unwind_Context *context, void *self) {
     return static_cast<Walk *>(self)->visit(context) ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   if (!_setjmp(escape)) _Unwind_Backtrace(each, this);
   walk = outer;
+  looked_at = outers;
 }
 
 void Walk::note_landmark(uintptr_t address) {
@@ -135,6 +151,7 @@ void Walk::note_landmark(uintptr_t address) {
     stack.is_in_exit |= code.landmark == Landmark::kExit;
     stack.is_in_abort |= code.landmark == Landmark::kAbort;
     stack.is_under_pythons_main |= code.landmark == Landmark::kPythonsMain;
+    stack.is_in_pythons_end |= code.landmark == Landmark::kPythonsEnd;
   }
 }
 
@@ -161,11 +178,33 @@ bool Walk::visit(_Unwind_Context *context) {
     }
     around_step = kAroundStep;
     step = step->outer;
-  } else if (!mapping->is_watchers) {
-    add(mapping->frame_at(address));
+  } else if (!looked_at->is_watchers) {
+    add(looked_at->frame_at(address));
     note_landmark(address);
   }
-  return stack.depth < wanted && ++visited < kMaxFrames;
+  return stack.depth < wanted && ++visited < (from_fault ? kMaxFramesOfFault : kMaxFrames);
+}
+
+const void *(*real_find_entry)(void *, void *);
+int (*real_find_object)(void *, FoundObject *);
+
+const Mapping *watchers_mapping_at(void *address) {
+  const Mapping *mapping = mapping_at(reinterpret_cast<uintptr_t>(address));
+  return mapping && mapping->is_watchers ? mapping : nullptr;
+}
+
+const void *find_entry_instead(void *address, void *bases) {
+  const void *entry = real_find_entry(address, bases);
+  if (entry || walk || !(looked_at = watchers_mapping_at(address))) return entry;
+  return __real__Unwind_Find_FDE(address, bases);
+}
+
+int find_object_instead(void *address, FoundObject *found) {
+  if (real_find_object(address, found) == 0) return 0;
+  const Mapping *own = watchers_mapping_at(address);
+  if (!own) return -1;
+  *found = {0, own->begin, own->begin + own->size.load(), programs_map(), own->frame_table()};
+  return 0;
 }
 
 }  // namespace
@@ -183,10 +222,12 @@ void find_landmarks(const tools::Module &module) {
     for (const char *name : {"dlclose", "dlopen", "dlmopen"}) find(name, Landmark::kUnload);
     find("abort", Landmark::kAbort);
   }
+  // A program that only embeds Python goes on after it.
+  if (char program[1024] = {}; !*module.name && readlink("/proc/self/exe", program, sizeof program - 1) > 0)
+    is_pythons_program = std::strstr(std::strrchr(program, '/'), "python") != nullptr;
+  if (!is_pythons_program) return;
   for (const char *name : {"Py_BytesMain", "Py_Main", "Py_RunMain"}) find(name, Landmark::kPythonsMain);
-
-  const Elf64_Sym *symbol = module.has_soname("libgcc_s.so.1") ? module.definition("__register_frame") : nullptr;
-  if (symbol) register_frames.store(reinterpret_cast<void (*)(const void *)>(module.base + symbol->st_value));
+  for (const char *name : {"Py_FinalizeEx", "Py_Finalize", "Py_Exit"}) find(name, Landmark::kPythonsEnd);
 }
 
 Stack Stack::here(Chain *chain) {
@@ -213,18 +254,16 @@ Frames Stack::outside_runtime() const {
   return {first, static_cast<size_t>(frames + depth - first)};
 }
 
-void abandon_walk() {
-  if (walk) _longjmp(walk->escape, 1);
+void abandon_walk(void *context) {
+  if (!walk) return;
+  sigprocmask(SIG_SETMASK, &static_cast<ucontext_t *>(context)->uc_sigmask, nullptr);
+  _longjmp(walk->escape, 1);
 }
 
-void describe_own_frames() {
-  if (!register_frames.load(std::memory_order_relaxed)) return;
-  const auto function = register_frames.exchange(nullptr);
-  const Mapping *library = mapping_at(reinterpret_cast<uintptr_t>(function));
-  const Mapping *own = mapping_at(reinterpret_cast<uintptr_t>(describe_own_frames));
-  if (!library || !own || library->state.load() & (kFinalised | kUnloaded)) return;
-  // After four bytes, .eh_frame_hdr has the distance from there to .eh_frame.
-  if (const char *table = own->frame_table()) function(table + 4 + *reinterpret_cast<const int32_t *>(table + 4));
+void divert_unwinder(const tools::Module &module) {
+  // The second is for a program that has libgcc linked into it, from glibc 2.35. libc has an old copy of the first.
+  if (!module.is_of_glibc()) divert(module, {"_Unwind_Find_FDE"}, find_entry_instead, real_find_entry);
+  divert(module, {"_dl_find_object"}, find_object_instead, real_find_object);
 }
 
 }  // namespace l0guard::check
@@ -233,27 +272,25 @@ void describe_own_frames() {
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 
-const void *__real__Unwind_Find_FDE(void *address, void *bases);
-
 // Where it finds no table, the unwinder reads the code, which may be gone.
 const void *__wrap__Unwind_Find_FDE(void *address, void *bases) {
   using namespace l0guard::check;
   const auto word = reinterpret_cast<uintptr_t>(address);
-  walk->mapping = mapping_at(word);
-  if (walk->mapping && walk->mapping->is_loaded()) return __real__Unwind_Find_FDE(address, bases);
+  looked_at = mapping_at(word);
+  if (looked_at && looked_at->is_loaded()) return __real__Unwind_Find_FDE(address, bases);
   walk->add(frame_at(word + 1));
   _longjmp(walk->escape, 1);
 }
 
-// A libgcc that was built for glibc 2.35 asks this, and an older one the next. The table is the fifth word.
-int __wrap__dl_find_object(void *, const void **found) {
-  found[4] = l0guard::check::walk->mapping->frame_table();
-  return found[4] ? 0 : -1;
+// A libgcc that was built for glibc 2.35 asks this, and an older one the next.
+int __wrap__dl_find_object(void *, FoundObject *found) {
+  found->frame_table = l0guard::check::looked_at->frame_table();
+  return found->frame_table ? 0 : -1;
 }
 
 // The size leaves out the counts of loads and unloads, without which the unwinder keeps no cache between threads.
 int __wrap_dl_iterate_phdr(int (*visit)(dl_phdr_info *, size_t, void *), void *argument) {
-  const l0guard::check::Mapping &mapping = *l0guard::check::walk->mapping;
+  const l0guard::check::Mapping &mapping = *l0guard::check::looked_at;
   dl_phdr_info info = {};
   info.dlpi_addr = mapping.module.base;
   info.dlpi_name = "";

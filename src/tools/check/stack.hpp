@@ -39,16 +39,17 @@ struct Stack {
   bool is_in_abort = false;
   bool is_in_fault = false;  // in the handler of a fatal signal
   bool is_under_pythons_main = false;
+  bool is_in_pythons_end = false;
 
   size_t depth = 0;
   Frame frames[kMaxDepth];
 };
 
 // For a fault's handler. If the fault is the unwinder's, as on a wrecked stack, this ends the walk and does not return.
-void abandon_walk();
+void abandon_walk(void *context);
 
-// Has the program's unwinder know the watcher's frames, so that an exception gets through them. Most look only in
-// their own namespace.
-void describe_own_frames();
+// Has the program's unwinder know the watcher's frames, so that its backtraces and exceptions get through them. By
+// itself it finds no auditor.
+void divert_unwinder(const tools::Module &module);
 
 }  // namespace l0guard::check

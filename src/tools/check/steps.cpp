@@ -52,10 +52,10 @@ void run(Step &step, uintptr_t first, uintptr_t second) {
   Mapping *owner = step.note.kind == StepNote::kThreadLocal ? nullptr : mapping_at(step.owner);
   if (owner) owner->reach(kTornDown);
   step.outer = std::exchange(running, &step);
-  show_step(&step.note);
+  show_step(&step.note, !step.outer);
   call(step.function, first, second);
   running = step.outer;
-  show_step(running ? &running->note : nullptr);
+  show_step(running ? &running->note : nullptr, !running);
   free_step(step);
 }
 
@@ -74,7 +74,8 @@ int (*real_atexit)(uintptr_t, void *, void *);
 int (*real_thread_atexit)(uintptr_t, void *, void *);
 int (*real_on_exit)(uintptr_t, void *);
 int (*real_quick_atexit)(uintptr_t, void *);
-int (*real_start_main)(void *, int, char **, void *, void *, void *, void *);
+int (*real_start_main)(void *, int, char **, void *, void *, Function, void *);
+Function real_finalise_all;
 std::atomic<void (*)()> on_start;
 
 void start() {
@@ -152,15 +153,23 @@ int quick_atexit_instead(uintptr_t function, void *owner) {
                        });
 }
 
-int start_main_instead(void *main, int count, char **words, void *init, void *fini, void *finalise, void *stack) {
+// The dynamic linker's exit handler, which may have to wait for its lock before any finaliser runs.
+void finalise_all_instead() {
+  begin_exit();
+  real_finalise_all();
+}
+
+int start_main_instead(void *main, int count, char **words, void *init, void *fini, Function finalise, void *stack) {
   start();
-  return real_start_main(main, count, words, init, fini, finalise, stack);
+  real_finalise_all = finalise;
+  return real_start_main(main, count, words, init, fini, finalise ? finalise_all_instead : nullptr, stack);
 }
 
 // By mapping: the module's own DT_FINI_ARRAY, and the one that it has in its place. That has one entry, which a guard
 // may displace as it would any other. Since a finaliser gets no argument, each module needs a function of its own.
 struct Finalisers {
   tools::Range<uintptr_t> own;
+  uintptr_t last;  // its DT_FINI, or 0
   Function entry;
 };
 Finalisers finalisers[kMaxMappings];
@@ -169,11 +178,13 @@ Finalisers finalisers[kMaxMappings];
   Mapping &mapping = mappings().first[index];
   if (!is_exiting_thread() && Stack::here().is_in_exit) begin_exit();
   part_is_finalised(mapping);
-  const tools::Range<uintptr_t> all = finalisers[index].own;
-  for (const uintptr_t *function = all.end(); function-- != all.begin();) {
-    Step *step = make_step(StepNote::kFinaliser, *function, nullptr, mapping.begin);
-    step ? run(*step, 0, 0) : call(*function, 0, 0);
-  }
+  const auto call_finaliser = [&](uintptr_t function) {
+    Step *step = make_step(StepNote::kFinaliser, function, nullptr, mapping.begin);
+    step ? run(*step, 0, 0) : call(function, 0, 0);
+  };
+  const Finalisers &all = finalisers[index];
+  for (const uintptr_t *function = all.own.end(); function != all.own.begin();) call_finaliser(*--function);
+  if (all.last) call_finaliser(all.last);
   drop_quick_handlers(mapping);
   mapping.reach(kFinalised);
 }
@@ -205,17 +216,20 @@ void divert_registrations(const tools::Module &module, void (*started)()) {
 
 bool divert_finalisers(const Mapping &mapping) {
   const tools::Module &module = mapping.module;
-  Elf64_Dyn *array = module.entry(DT_FINI_ARRAY), *size = module.entry(DT_FINI_ARRAYSZ);
+  Elf64_Dyn *array = module.entry(DT_FINI_ARRAY), *size = module.entry(DT_FINI_ARRAYSZ), *last = module.entry(DT_FINI);
   if (!array || !size) return true;
-  const tools::Writable writable(module, std::min(array, size),
-                                 sizeof(Elf64_Dyn) * (1 + static_cast<size_t>(std::abs(array - size))));
+  const auto entries = static_cast<size_t>(std::max({array, size, last ? last : array}) + 1 - module.dynamic);
+  const tools::Writable writable(module, module.dynamic, entries * sizeof(Elf64_Dyn));
   if (!writable) return false;
+  const auto replace = [&](Elf64_Dyn *entry, auto *instead) {
+    return module.base + std::exchange(entry->d_un.d_ptr, reinterpret_cast<uintptr_t>(instead) - module.base);
+  };
   const auto index = static_cast<size_t>(&mapping - mappings().first);
-  finalisers[index] = {
-      {reinterpret_cast<uintptr_t *>(module.base + array->d_un.d_ptr), size->d_un.d_val / sizeof(Function)},
-      finaliser_for(index, std::make_index_sequence<kMaxMappings>())};
-  array->d_un.d_ptr = reinterpret_cast<uintptr_t>(&finalisers[index].entry) - module.base;
-  size->d_un.d_val = sizeof(Function);
+  Finalisers &all = finalisers[index];
+  all.entry = finaliser_for(index, std::make_index_sequence<kMaxMappings>());
+  all.own = {reinterpret_cast<uintptr_t *>(replace(array, &all.entry)),
+             std::exchange(size->d_un.d_val, sizeof(Function)) / sizeof(Function)};
+  all.last = last ? replace(last, +[] {}) : 0;
   return true;
 }
 
