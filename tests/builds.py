@@ -58,10 +58,11 @@ class Builds:
             if sanitizers := SANITIZERS.get(flavour, ""):
                 self._need(can_sanitize(sanitizers), f"programs built with -fsanitize={sanitizers} do not run here")
                 options = (*options, "-DCMAKE_CXX_FLAGS_RELEASE=-O1")  # it compiles in little over half the time
+            folder = ROOT / "build" / "tests" / flavour
             if OTHER_SYSTEM:  # one build serves them all
+                folder = ROOT / "build" / "systems" / "native" / flavour
                 cc, cxx = manylinux_compilers(os.environ["L0GUARD_MANYLINUX"])
                 options = (*options, f"-DCMAKE_C_COMPILER={cc}", f"-DCMAKE_CXX_COMPILER={cxx}")
-            folder = ROOT / "build" / "tests" / flavour
             with exclusively(folder):
                 cmake(ROOT / "tests" / "native", folder, f"-DSANITIZE={sanitizers}", *options)
             self._built[flavour] = folder / "l0guard" / "mock"
