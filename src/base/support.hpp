@@ -26,11 +26,11 @@ auto shielded(Call call) {
 }
 
 // Zeroed, or null if memory is short.
-inline void *allocate(size_t bytes) {
+L0GUARD_NOINLINE inline void *allocate(size_t bytes) {
   return shielded([bytes] { return std::calloc(1, bytes); });
 }
 
-inline void deallocate(void *memory) {
+L0GUARD_NOINLINE inline void deallocate(void *memory) {
   if (memory) shielded([memory] { std::free(memory); });
 }
 
@@ -50,7 +50,7 @@ void push(std::atomic<T *> &head, T *item) {
 
 // What follows in a chain that is read without a lock. It is made if there is none; null if memory is short.
 template <class T>
-T *next_or_new(std::atomic<T *> &link) {
+L0GUARD_NOINLINE T *next_or_new(std::atomic<T *> &link) {
   T *next = link.load();
   T *made = next ? nullptr : make<T>();
   if (made && link.compare_exchange_strong(next, made)) return made;

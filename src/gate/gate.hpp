@@ -20,7 +20,7 @@ class Gate {
 
   // The whole cost of a library call on an open gate. If it says no, ask enter.
   L0GUARD_INLINE bool enter_quickly(Slot &slot) {
-    return L0GUARD_LIKELY(!slot.calling.load(kRelaxed)) && announce(slot.calling);
+    return L0GUARD_LIKELY(!slot.calling.load(kRelaxed)) && announce(slot.calling, 0);
   }
   // The release orders the call's accesses before the closer sees that the thread has left.
   L0GUARD_INLINE static void leave_quickly(Slot &slot) { slot.calling.store(nullptr, kRelease); }
@@ -31,7 +31,7 @@ class Gate {
   // The same for a thread's only section. If they say no, ask enter or leave.
   L0GUARD_INLINE bool begin_section_quickly(Slot &slot) {
     return L0GUARD_LIKELY(!(reinterpret_cast<uintptr_t>(slot.section.load(kRelaxed)) | slot.depth)) &&
-           announce(slot.section);
+           announce(slot.section, kNoQuickCalls);
   }
   L0GUARD_INLINE bool end_section_quickly(Slot &slot) const {
     if (!L0GUARD_LIKELY(slot.section.load(kRelaxed) == this)) return false;
@@ -41,6 +41,9 @@ class Gate {
 
   // For an owner with checks of its own before each entry.
   void forbid_quick_entry() { word_.fetch_or(kNotQuick); }
+  // The same for library calls alone.
+  void forbid_quick_calls() { word_.fetch_or(kNoQuickCalls); }
+  bool has_quick_calls() const { return !(word_.load() & kNoQuickCalls); }
 
   void close() { word_.fetch_or(kClosed); }
   void seal() { word_.fetch_or(kClosed | kSealed); }
@@ -63,8 +66,8 @@ class Gate {
   // The word is zero while the quick ways in may be used. The bits between these flags and the keeper's thread key
   // are a derived class's, so that it can close the gate and say why in one step.
   using Word = uint64_t;
-  static constexpr Word kFenced = 1, kNotQuick = 2, kClosed = 4, kSealed = 8, kDeserted = 16;
-  static constexpr unsigned kFirstSpareBit = 5, kFirstKeeperBit = 16;
+  static constexpr Word kFenced = 1, kNotQuick = 2, kClosed = 4, kSealed = 8, kDeserted = 16, kNoQuickCalls = 32;
+  static constexpr unsigned kFirstSpareBit = 6, kFirstKeeperBit = 16;
 
   static Word as_keeper() { return Word{platform::thread_key()} << kFirstKeeperBit; }
   static Word keeper_in(Word word) { return word >> kFirstKeeperBit << kFirstKeeperBit; }
@@ -73,12 +76,12 @@ class Gate {
 
  private:
   // Records in an empty place that the thread is inside, if the gate is open and needs no ordinary fence.
-  L0GUARD_INLINE bool announce(std::atomic<const Gate *> &place) {
+  L0GUARD_INLINE bool announce(std::atomic<const Gate *> &place, Word ignored) {
     place.store(this, kRelease);
     // Orders the store above before the load below, for the compiler. For the CPU, the heavy fence in
     // wait does. Without them the closer could miss the store while this thread misses the close.
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (L0GUARD_LIKELY(word_.load(kRelaxed) == 0)) return true;
+    if (L0GUARD_LIKELY((word_.load(kRelaxed) & ~ignored) == 0)) return true;
     place.store(nullptr, kRelease);
     return false;
   }

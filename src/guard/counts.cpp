@@ -15,7 +15,7 @@ uint64_t &count_of(l0guard_counts_t &sum, int fate) {
 
 }  // namespace
 
-Fates::Cell *Fates::cell_of(l0guard_kind_t kind, int fate) {
+L0GUARD_INLINE Fates::Cell *Fates::cell_of(l0guard_kind_t kind, int fate) {
   const int key = 1 + kind * kFates + fate;
   for (Block *block = &first_; block; block = next_or_new(block->next)) {
     for (Cell &cell : block->cells) {

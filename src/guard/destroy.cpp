@@ -34,11 +34,13 @@ bool tally_for(Guard &guard, Slot &slot) {
   return true;
 }
 
+// The quick path does not ask whether a tracer is busy.
+bool may_be_quick(const Kind &kind) { return kind.shape == Shape::kHANDLE && kind.role != Role::kTRACER; }
+
 void count_destroyed(Guard &guard, Slot &slot, l0guard_kind_t kind) {
-  const bool may_be_quick = kKinds[kind].shape == Shape::kHANDLE && kKinds[kind].role != Role::kTRACER;
   if (slot.tally_guard.load(kRelaxed) == &guard && slot.quick[kind]) {
     add_alone(slot.destroyed[kind], 1);
-  } else if (guard.fates.add(kind, kDestroyed, 1) && may_be_quick && tally_for(guard, slot)) {
+  } else if (guard.fates.add(kind, kDestroyed, 1) && may_be_quick(kKinds[kind]) && tally_for(guard, slot)) {
     slot.quick[kind] = reinterpret_cast<HandleFunction>(guard.loader.load(kRelaxed)->function_of(kind));
   }
   if (slot.recorder) mark_run("destroyed", kind, kKinds[kind].name);

@@ -54,7 +54,6 @@ struct l0guard_guard {
   std::atomic<uintptr_t> catching_up;             // the key of the thread that is running postponed finalisers
   std::atomic<uint32_t> last_failure;
   std::atomic<bool> holding;  // has the reference that the policy `hold` takes
-  std::atomic<bool> tracks;   // l0guard_track has been called, so drop-ins look at the table
   std::atomic<bool> summarised;
   std::atomic<bool> forgotten;  // its exit handlers have been removed
   l0guard::core::Ties ties;
@@ -132,7 +131,13 @@ class Lock {
   // Lets go while it allocates, so check the table only afterwards. OK, CLOSED or NO_MEMORY.
   template <class Item>
   l0guard_status_t make_room(Table<Item> &table, uint32_t items = 1) {
-    while (held_ && table.room() < items) {
+    return held_ && table.has_room(items) ? L0GUARD_OK : grow(table, items);
+  }
+
+ private:
+  template <class Item>
+  L0GUARD_NOINLINE l0guard_status_t grow(Table<Item> &table, uint32_t items) {
+    while (held_ && !table.has_room(items)) {
       const size_t bytes = table.bytes_to_grow();
       release();
       void *memory = bytes ? allocate(bytes) : nullptr;
@@ -145,7 +150,6 @@ class Lock {
     return held_ ? L0GUARD_OK : L0GUARD_CLOSED;
   }
 
- private:
   Guard &guard_;
   Slot *slot_ = nullptr;
   const Guard *interrupted_ = nullptr;  // whose lock the thread had when a signal came

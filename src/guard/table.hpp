@@ -57,7 +57,7 @@ class Table {
     return find(handle, [](const Item &) { return true; });
   }
 
-  uint32_t room() const { return capacity_ ? capacity_ - 1 - live_ : 0; }
+  bool has_room(uint32_t items) const { return live_ + items < capacity_; }  // the root takes one
   // 0 at the limit.
   size_t bytes_to_grow() const { return capacity_ < 1U << 30 ? next_capacity() * (sizeof(Item) + 8) : 0; }
 

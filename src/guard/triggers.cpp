@@ -58,7 +58,7 @@ platform::Answer has_late_driver(const Guard &guard) { return platform::has_driv
 
 void on_exit_handler(void *guard);
 
-bool add_exit_handler(Guard &guard) {
+L0GUARD_NOINLINE bool add_exit_handler(Guard &guard) {
   return shielded([&] { return platform::at_exit(on_exit_handler, &guard, &guard); });
 }
 
@@ -84,7 +84,7 @@ const void *name_of(l0guard_exit_handler_t module) { return reinterpret_cast<con
 
 // Each unload searches the whole exit list, so in a program that unloads often, what each round leaves there must not
 // pile up.
-void tidy_exit_list(l0guard_exit_handler_t module) {
+L0GUARD_NOINLINE void tidy_exit_list(l0guard_exit_handler_t module) {
   static std::atomic<uint64_t> unloads{0};
   if (!platform::kLibrariesShareExitList || platform::exiting() || unloads.fetch_add(1) < platform::kUntidiedUnloads)
     return;

@@ -59,6 +59,12 @@ def test_every_kernel_is_reported_once(counter, launch, l0guard_rig, steps):
     assert result.counts["skipped.left_to_os"] == (steps.startswith("10 block"))
 
 
+def test_the_headers_do_not_keep_it_from_being_unloaded(counter):
+    symbols = run_tool("nm", "--dynamic", "--demangle", counter)
+    assert "PerThread" in symbols
+    assert re.findall(r" u .*l0guard.*", symbols) == []
+
+
 def test_every_scene_is_safe(counter):
     ending = cli("check", "--json", "--preload", counter)
     report = json.loads(ending.stdout)

@@ -39,7 +39,7 @@ L0GUARD_NOINLINE l0guard_outcome_t destroy_slowly(Guard *guard, l0guard_kind_t k
     return skip(*guard, kind, pass.status() == L0GUARD_CLOSED ? guard->state.skip_reason() : L0GUARD_REASON_NO_MEMORY);
   const platform::Function function = guard->loader.load(kRelaxed)->function_of(kind);
   if (!function) return refusal_outcome(L0GUARD_UNSUPPORTED);
-  if (guard->tracks.load() && kKinds[kind].role != Role::kACTION) {
+  if (!guard->state.has_quick_calls() && kKinds[kind].role != Role::kACTION) {
     const l0guard_outcome_t outcome = release_by_handle(*guard, kind, handle, arguments);
     if (outcome.status != L0GUARD_NOTHING_TO_DO) return outcome;
   }

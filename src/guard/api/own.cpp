@@ -42,7 +42,7 @@ l0guard_status_t skip_late(Guard &guard, Owned late, const l0guard_owned_t &pare
 }
 
 // OK, CLOSED, or what is wrong.
-l0guard_status_t insert(Guard &guard, Owned wanted, const l0guard_owned_t &parent, l0guard_owned_t *ticket) {
+l0guard_status_t insert(Guard &guard, Owned &wanted, const l0guard_owned_t &parent, l0guard_owned_t *ticket) {
   const GuardPass pass(guard);
   if (!pass) return pass.status();
   Lock lock(guard);
@@ -159,14 +159,11 @@ l0guard_status_t l0guard_track(l0guard_t *guard, l0guard_kind_t kind, const void
   const GuardPass pass(*guard);
   if (!pass) return pass.status();
   if (!guard->loader.load(kRelaxed)->function_of(kind)) return L0GUARD_UNSUPPORTED;
-  // The quick path does not look at the table.
-  if (!guard->tracks.load()) {
-    guard->state.forbid_quick_entry();
-    guard->tracks.store(true);
-  }
   Lock lock(*guard);
-  const l0guard_status_t status = lock.make_room(guard->handles, 2);
-  return status ? status : add_tracked(guard->handles, node, parent);
+  if (const l0guard_status_t status = lock.make_room(guard->handles, 2)) return status;
+  // The quick path does not look at the table.
+  if (guard->state.has_quick_calls()) guard->state.forbid_quick_calls();
+  return add_tracked(guard->handles, node, parent);
 }
 
 l0guard_outcome_t l0guard_destroy_under(l0guard_owned_t borrowed) {

@@ -3,6 +3,7 @@
 #define L0GUARD_HPP
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <functional>
 #include <string_view>
@@ -196,8 +197,8 @@ class PerThread : Scoped {
 
   // This thread's, which its first call makes. Use it in a section.
   T &mine() {
-    static thread_local char place;
-    const auto key = reinterpret_cast<uintptr_t>(&place);
+    // A thread_local here would be a GNU unique symbol, and the module could never be unloaded.
+    const auto key = reinterpret_cast<uintptr_t>(&errno);
     std::atomic<Node *> &list = lists_[key % kLists];
     Node *node = list.load(std::memory_order_acquire);
     while (node && node->key != key) node = node->next;
