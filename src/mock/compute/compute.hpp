@@ -73,8 +73,9 @@ struct Runtime {
   void (*release_kernel)(Kernel *kernel);
   Needs (*needs_of)(Kernel *kernel);
 
-  // Only one thread at a time may start a kernel. Memory is the host's, at the addresses given.
-  Job *(*start)(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, Error &error);
+  // Only one thread at a time may start a kernel. Memory is the host's, at the addresses given. One that `is_brief` may
+  // run to its end on the calling thread, which spares waking another and being woken.
+  Job *(*start)(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, bool is_brief, Error &error);
   // Waits for at most this many nanoseconds. Unless it is still running, the job is then gone.
   Outcome (*await)(Job *job, uint64_t timeout, Error &error);
 };

@@ -9,9 +9,9 @@
 
 namespace l0guard::compute {
 
-// Each has a queue of its own, since one kernel may be waiting for another. They are used again, and never freed.
+// Each has queues of its own, since one kernel may be waiting for another. They are used again, and never freed.
 struct Job : mock::Allocated {
-  cl::Handle queue = nullptr;
+  cl::Handle queues[2] = {};  // for the runtime's threads, and for the caller's
   cl::Handle event = nullptr;
   mock::Vector<cl::Handle> images;
   sem_t ended = {};
@@ -32,7 +32,9 @@ Job *take_job() {
   if (job) return job;
   job = new Job;
   sem_init(&job->ended, 0, 0);
-  job->queue = cl::CreateCommandQueueWithProperties(cl::context, cl::device, nullptr, nullptr);
+  const uint64_t here[] = {cl::kQueueProperties, cl::kOnCallingThread, 0};
+  job->queues[0] = cl::CreateCommandQueueWithProperties(cl::context, cl::device, nullptr, nullptr);
+  job->queues[1] = cl::CreateCommandQueueWithProperties(cl::context, cl::device, here, nullptr);
   return job;
 }
 
@@ -65,7 +67,20 @@ cl::Status pass(Kernel *kernel, uint32_t index, const Argument &argument, Job &j
   return status ? status : cl::SetKernelArg(kernel, index, sizeof object, static_cast<const void *>(&object));
 }
 
-cl::Status enqueue(Kernel *kernel, const Grid &grid, Job &job) {
+// The runtime takes up to 4 MiB of whichever stack it runs on.
+bool has_stack_for_a_kernel() {
+  constexpr uintptr_t kNeeded = 6 << 20;
+  static thread_local void *bottom;
+  static thread_local size_t size;
+  if (pthread_attr_t attributes; !bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &bottom, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(bottom);
+  return left > kNeeded && left < size;
+}
+
+cl::Status enqueue(Kernel *kernel, const Grid &grid, cl::Handle queue, Job &job) {
   size_t offset[3];
   size_t global[3];
   size_t local[3];
@@ -76,7 +91,7 @@ cl::Status enqueue(Kernel *kernel, const Grid &grid, Job &job) {
     global[n] = local[n] * grid.groups[n];
     if (global[n] > 1 || offset[n]) dimensions = n + 1;
   }
-  return cl::EnqueueNDRangeKernel(job.queue, kernel, dimensions, offset, global, local, 0, nullptr, &job.event);
+  return cl::EnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, 0, nullptr, &job.event);
 }
 
 void on_end(cl::Handle, cl::Status status, void *job) {
@@ -99,7 +114,7 @@ bool wait_for(sem_t &semaphore, uint64_t timeout) {
 
 }  // namespace
 
-Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, Error &error) {
+Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, bool is_brief, Error &error) {
   Job *job = take_job();
   for (uint32_t index = 0; index < count; ++index) {
     const cl::Status status = pass(kernel, index, arguments[index], *job);
@@ -109,12 +124,13 @@ Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &
     std::snprintf(what, sizeof what, "the CPU runtime refuses its argument %u", index);
     return fail(error, what, status);
   }
-  cl::Status status = enqueue(kernel, grid, *job);
+  cl::Handle queue = job->queues[is_brief && has_stack_for_a_kernel()];
+  cl::Status status = enqueue(kernel, grid, queue, *job);
   // A runtime that the program loaded by itself is torn down at exit, and then answers success and does nothing.
   const bool started = !status && job->event;
   if (started) status = cl::SetEventCallback(job->event, cl::kComplete, on_end, job);
   if (started && !status) {
-    cl::Flush(job->queue);
+    cl::Flush(queue);
     return job;
   }
   put_back(job);

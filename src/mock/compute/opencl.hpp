@@ -14,7 +14,8 @@ constexpr uint32_t kProgramBuildLog = 0x1183;
 constexpr uint32_t kKernelLocalMemorySize = 0x11b2;
 constexpr uint32_t kKernelPrivateMemorySize = 0x11b4;
 constexpr uint32_t kKernelMaxSubgroupSize = 0x2033;
-constexpr uint32_t kEventStatus = 0x11d3;
+constexpr uint64_t kQueueProperties = 0x1093;
+constexpr uint64_t kOnCallingThread = 1U << 31;  // Intel's
 constexpr Status kComplete = 0;
 constexpr uint64_t kUseHostPointer = 8;
 
@@ -58,7 +59,6 @@ using Callback = void (*)(Handle, Status, void *);
   X(Handle, CreateSampler, Handle, uint32_t, uint32_t, uint32_t, Status *) \
   X(Status, EnqueueNDRangeKernel, Handle, Handle, uint32_t, const size_t *, const size_t *, const size_t *, uint32_t, const Handle *, Handle *) \
   X(Status, Flush, Handle) \
-  X(Status, Finish, Handle) \
   X(Status, SetEventCallback, Handle, Status, Callback, void *) \
   X(Status, ReleaseEvent, Handle)
 

@@ -23,7 +23,7 @@ void release_kernel(Kernel *kernel);
 Needs needs_of(Kernel *kernel);
 
 // jobs.cpp
-Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, Error &error);
+Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, bool is_brief, Error &error);
 Outcome await(Job *job, uint64_t timeout, Error &error);
 
 // images.cpp. The caller releases an image; a sampler is kept.

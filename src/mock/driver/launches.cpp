@@ -7,6 +7,7 @@
 #include "mock/driver/driver.hpp"
 #include "mock/driver/kernels.hpp"
 #include "mock/driver/programs.hpp"
+#include "mock/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -16,6 +17,9 @@ using compute::Passing;
 
 // How long the call that starts a kernel waits for it.
 constexpr uint64_t kPatience = 1000000000;
+// A kernel is expected to be brief if it is this small, and took no longer the last time.
+constexpr double kBriefItems = 16384;
+constexpr uint64_t kBriefTime = 1000000;
 constexpr size_t kGroupCountSize = sizeof compute::Grid::groups;
 
 bool is_lost;
@@ -107,10 +111,14 @@ compute::Job *start(const Command &command, const Launch &launch) {
   if (command.launch_count_at && launch.position >= *as<uint32_t>(command.launch_count_at)) return nullptr;
   compute::Grid grid = launch.grid;
   if (launch.groups_at) std::memcpy(grid.groups, as<void>(launch.groups_at), kGroupCountSize);
-  if (std::count(grid.groups, grid.groups + 3, 0U)) return nullptr;
+  double items = 1;
+  for (size_t side = 0; side < 3; ++side) items = items * grid.groups[side] * grid.group_size[side];
+  if (items == 0) return nullptr;
+  const Kernel &kernel = *launch.kernel;
+  const bool is_brief = !kernel.may_wait && items <= kBriefItems && kernel.last_time <= kBriefTime;
   compute::Error error;
   compute::Job *job =
-      runtime().start(launch.kernel->built, launch.arguments.begin(), launch.arguments.size(), grid, error);
+      runtime().start(kernel.built, launch.arguments.begin(), launch.arguments.size(), grid, is_brief, error);
   if (!job) lose_device(launch, error);
   return job;
 }
@@ -120,17 +128,17 @@ compute::Job *start(const Command &command, const Launch &launch) {
 bool run_launches(Command &command) {
   for (; command.launched < command.launches.size(); ++command.launched) {
     const Launch &launch = *command.launches[command.launched];
-    const uint64_t patience = command.job || launch.kernel->takes_long ? 0 : kPatience;
-    if (!command.job) command.job = start(command, launch);
+    const uint64_t patience = command.job || launch.kernel->last_time >= kPatience ? 0 : kPatience;
+    const uint64_t before = os::now();
+    const bool starts = !command.job;
+    if (starts) command.job = start(command, launch);
     if (!command.job) continue;
     compute::Error error;
     unlock();
     const Outcome outcome = runtime().await(command.job, patience, error);
     lock();
-    if (outcome == Outcome::kRunning) {
-      launch.kernel->takes_long = true;
-      return false;
-    }
+    if (starts) launch.kernel->last_time = outcome == Outcome::kRunning ? kPatience : os::now() - before;
+    if (outcome == Outcome::kRunning) return false;
     command.job = nullptr;
     if (outcome == Outcome::kFailed) lose_device(launch, error);
   }

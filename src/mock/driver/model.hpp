@@ -219,7 +219,8 @@ struct Kernel : Object {
   compute::Grid grid = {{}, {1, 1, 1}, {}};
   uint32_t indirect_access = 0;
   compute::Kernel *built = nullptr;
-  bool takes_long = false;
+  bool may_wait = false;
+  uint64_t last_time = 0;  // how long it ran
 };
 
 // A kernel that is to run, with what was set on it when it was appended.

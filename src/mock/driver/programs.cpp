@@ -90,6 +90,7 @@ Obstacle build(Kernel &kernel) {
   const Ref<Program> program = static_cast<Module &>(*kernel.parent).program;
   Obstacle obstacle = build(*program);
   if (obstacle.word || kernel.built) return obstacle;
+  for (const Ref<Spirv> &input : program->inputs) kernel.may_wait = kernel.may_wait || input->may_wait;
   kernel.built = opened->make_kernel(program->built, kernel.entry_point.name.begin(), obstacle.why);
   return kernel.built ? obstacle : Obstacle{"failed-build", true, obstacle.why};
 }

@@ -37,17 +37,23 @@ enum Operation : uint16_t {
   kFunctionParameter = 55,
   kFunctionEnd = 56,
   kVariable = 59,
+  kLoad = 61,
   kDecorate = 71,
   kControlBarrier = 224,
+  kMemoryBarrier = 225,
+  kAtomicXor = 242,
   kLabel = 248,
   kReturn = 253,
   kNoLine = 317,
+  kAtomicFlagTestAndSet = 318,
   kTypeUntypedPointer = 4417,
+  kFunctionPointerCall = 5601,
 };
 enum Mode : uint8_t { kLocalSize = 17, kLocalSizeHint = 18, kSubgroupSize = 35 };
 enum Decoration : uint8_t { kSpecId = 1, kPacked = 10, kLinkage = 41 };
 enum Storage : uint8_t { kWorkgroup = 4, kCrossWorkgroup = 5, kFunctionStorage = 7 };
 constexpr uint32_t kImportLinkage = 1;
+constexpr uint32_t kVolatile = 1;
 constexpr char kFunctionPointers[28] = "SPV_INTEL_function_pointers";
 constexpr uint32_t kIndirectReferences = 5604;    // its capability
 constexpr uint32_t kReferencedIndirectly = 5602;  // and its decoration
@@ -86,6 +92,7 @@ class SpirvReader {
       const auto operation = static_cast<Operation>(module_.words[at_]);
       read_type(operation);
       read_code(operation);
+      module_.may_wait = module_.may_wait || may_wait(operation);
       has_local_memory = has_local_memory || (operation == kTypePointer && operand(2) == kWorkgroup);
       has_barrier = has_barrier || operation == kControlBarrier;
     }
@@ -115,6 +122,11 @@ class SpirvReader {
   }
   EntryPoint *entry_point(size_t index) const {
     return about(index).entry_point ? &module_.entry_points[about(index).entry_point - 1] : nullptr;
+  }
+
+  bool may_wait(Operation operation) const {
+    return (operation >= kMemoryBarrier && operation <= kAtomicXor) || operation == kAtomicFlagTestAndSet ||
+           operation == kFunctionPointerCall || (operation == kLoad && operand(4) & kVolatile);
   }
 
   void define(uint32_t size, uint32_t alignment, Passing passing = Passing::kValue) const {

@@ -52,6 +52,7 @@ class Spirv : public Allocated {
   bool has_variables = false;
   // It fixes the size of its subgroups and uses local memory, yet has no barrier. Code for GPUs gets away with that.
   bool needs_lockstep = false;
+  bool may_wait = false;  // for the host or another kernel: it has an atomic, a volatile load or an indirect call
 
  private:
   friend class SpirvReader;
