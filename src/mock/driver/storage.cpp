@@ -47,6 +47,9 @@ bool store(Allocation &memory, Word size, Word alignment, bool shareable) {
   memory.block = std::calloc((page ? in_whole_pages(size) : size) + alignment, 1);
   memory.bytes = (reinterpret_cast<Word>(memory.block) + alignment - 1) & ~(alignment - 1);
   memory.storage = Storage::kHeap;
+  // Page faults take longer than the kernel that first fills an array. A larger block is likely a pool, and used in
+  // part.
+  if (memory.block && page && size >= 4 << 20 && size <= 256 << 20) os::prefer_large_pages(memory.bytes, size);
   return memory.block != nullptr;
 }
 

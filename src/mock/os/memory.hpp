@@ -24,6 +24,9 @@ bool commit(uintptr_t address, size_t size);
 void decommit(uintptr_t address, size_t size);
 bool alias(uintptr_t from, uintptr_t address, size_t size);
 
+// A hint, for whole pages that are about to be filled.
+void prefer_large_pages(uintptr_t address, size_t size);
+
 // Memory that processes share is a file with no name. Only Linux has these.
 extern const bool kCanShare;
 

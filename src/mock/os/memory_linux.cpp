@@ -65,6 +65,10 @@ void release(uintptr_t address, size_t size) { munmap(pointer(address), size); }
 bool commit(uintptr_t address, size_t size) { return map(address, size, kReadWrite, kPrivate | MAP_FIXED) != 0; }
 void decommit(uintptr_t address, size_t size) { map(address, size, PROT_NONE, kPrivate | MAP_FIXED); }
 
+void prefer_large_pages(uintptr_t address, size_t size) {
+  madvise(reinterpret_cast<void *>(address), size, MADV_HUGEPAGE);
+}
+
 bool alias(uintptr_t from, uintptr_t address, size_t size) {
   // An old size of 0 asks for a second mapping of shared pages.
   return mremap(pointer(from), 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, pointer(address)) != MAP_FAILED;

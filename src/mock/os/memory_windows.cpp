@@ -30,6 +30,8 @@ uintptr_t map_aliasable(size_t size) { return allocate(0, size, MEM_RESERVE | ME
 void release(uintptr_t address, size_t) { VirtualFree(pointer(address), 0, MEM_RELEASE); }
 void decommit(uintptr_t address, size_t size) { VirtualFree(pointer(address), size, MEM_DECOMMIT); }
 
+void prefer_large_pages(uintptr_t, size_t) {}
+
 bool commit(uintptr_t address, size_t size) {
   decommit(address, size);
   return allocate(address, size, MEM_COMMIT) != 0;
