@@ -5,6 +5,7 @@ import os
 import signal
 import struct
 import sys
+import threading
 from ctypes import addressof, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
@@ -162,6 +163,23 @@ def indirect_launches_read_their_counts_when_they_run():
     gpu.call("zeEventHostSignal", go)
     gpu.wait(commands)
     assert list(values) == [21, 21, 2]
+
+
+def threads_build_and_launch_at_once():
+    made, results = module(code("BASIC")), {}
+
+    def work(number):
+        add, own, values = kernel(made, "add"), gpu.immediate(), array(c_int, *[0] * 32768)
+        for groups in [1, 128] * 20:
+            launch(add, pointer(values), c_int(number), groups=(groups,), size=(256,), on=own)
+        gpu.wait(own)
+        results[number] = (values[0], values[-1])
+
+    threads = [threading.Thread(target=work, args=[number]) for number in range(4)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            step(thread)
+    assert results == {number: (40 * number, 20 * number) for number in range(4)}
 
 
 def a_kernel_may_wait_for_the_host():

@@ -116,6 +116,26 @@ def test_check_says_that_kernels_were_skipped(spirv, cpu):
     assert (ending.code, report["findings"], any("skipped" in note for note in report["notes"])) == (0, [], True)
 
 
+SYCL = """
+import ctypes, sys, dpctl, dpctl.memory, dpctl.program
+queue = dpctl.SyclQueue("level_zero:gpu")
+program = dpctl.program.create_program_from_spirv(queue, open(sys.argv[1], "rb").read())
+memory = dpctl.memory.MemoryUSMShared(4 << 22, queue=queue)
+done = []
+for name, number in [("scale", 0), ("add", 3), ("scale", 5)]:
+    done = [queue.submit_async(program.get_sycl_kernel(name), [memory, ctypes.c_int(number)], [1 << 22], None, done)]
+done[0].wait()
+print(set(memoryview(memory).cast("i")))
+"""
+
+
+@pytest.mark.parametrize("adapter", "01")
+def test_sycl_computes_on_its_own_runtime_with_no_finding(spirv, intel, adapter):
+    command = ["env", "PYTHONPATH=", f"LD_LIBRARY_PATH={intel / 'lib'}", intel / "bin" / "python", "-c", SYCL]
+    ending, report = check({}, "--", *command, spirv / "BASIC.spv", SYCL_UR_USE_LEVEL_ZERO_V2=adapter)
+    assert (ending.code, ending.stderr, report["findings"], report["gaps"]) == (0, "{15}\n", [], [])
+
+
 @pytest.fixture(scope="module")
 def late(headers, spirv):
     run_tool("cc", HERE / "late.c", "-o", spirv / "late", rig_for("mock").loader)
