@@ -83,5 +83,7 @@ def killer(stack: Stack, step: Step | None) -> tuple[str | None, tuple[str, ...]
         culprit = owner.module
     # Of any other library it is not known whether its end was the trouble, so the step itself must go too.
     is_sure = called_late and (State.UNLOADED in called_late[0].state or Sort.GPU_STACK in called_late[0].sort)
-    kept = [*called_late, owner] if owner and _is_library(owner) and not is_sure else called_late
-    return culprit or next((frame.module for frame in stack if frame.module), None), _keep(kept) if kept else _RESCUE
+    options = _keep(called_late)
+    if not is_sure:
+        options = _keep([*called_late, owner]) if owner and _is_library(owner) else (*options, *_RESCUE)
+    return culprit or next((frame.module for frame in stack if frame.module), None), options

@@ -13,7 +13,13 @@ from programs import Fault, Programs, Run
 from scripts import shrink
 from sweep import BUILD, sweep
 
-SEEDS = {"check": range(200), "protect": range(300), "keep": range(300, 500), "rescue": range(500, 800)}
+SEEDS = {
+    "cure": range(800, 900),
+    "check": range(200),
+    "protect": range(300),
+    "keep": range(300, 500),
+    "rescue": range(500, 800),
+}
 
 
 @pytest.fixture(scope="module")
