@@ -181,7 +181,8 @@ void withdraw_fault() {
 }
 
 void divert_jumps(const tools::Module &module) {
-  divert(module, {"longjmp", "_longjmp", "siglongjmp"}, jump_instead<real_jump>, real_jump);
+  // Before 2.34 libpthread has its own longjmp, which calls the last of these.
+  divert(module, {"longjmp", "_longjmp", "siglongjmp", "__libc_longjmp"}, jump_instead<real_jump>, real_jump);
   divert(module, {"__longjmp_chk"}, jump_instead<real_checked_jump>, real_checked_jump);
 }
 

@@ -32,7 +32,8 @@ Mapping *add(const Module &module, Range<const Elf64_Phdr> segments, Reference n
   if (!end) return nullptr;
   Mapping *place = nullptr, *unloaded = nullptr;
   for (Mapping &old : mappings()) {
-    if (old.begin < end && begin < old.begin + old.size.load()) old.size.store(0);
+    const bool overlaps = old.begin < end && begin < old.begin + old.size.load();
+    if (overlaps && (!old.is_lasting || old.begin == begin)) old.size.store(0);
     if (!old.size.load()) place = &old;
     if (!old.is_loaded()) unloaded = &old;
   }
@@ -45,11 +46,18 @@ Mapping *add(const Module &module, Range<const Elf64_Phdr> segments, Reference n
   place->segments = segments;
   place->part = module.dynamic ? module.part() : tools::Part::kNone;
   place->is_watchers = place->is_leaving = false;
+  place->is_lasting = !*module.name || module.base == getauxval(AT_BASE);
   place->name = name;
   place->state.store(place->part == tools::Part::kNone ? 0 : uint32_t{kInRuntime});
   place->ended_at.store(0);
   place->size.store(end - begin);
   return place;
+}
+
+bool is_in_gap(const Mapping &mapping, uintptr_t address) {
+  return std::none_of(mapping.segments.begin(), mapping.segments.end(), [&](const Elf64_Phdr &segment) {
+    return segment.p_type == PT_LOAD && address - mapping.module.base - segment.p_vaddr < segment.p_memsz;
+  });
 }
 
 }  // namespace
@@ -93,7 +101,7 @@ Range<Mapping> mappings() { return {all, count.load()}; }
 Mapping *mapping_at(uintptr_t address) {
   for (Mapping &mapping : mappings()) {
     const uintptr_t size = mapping.size.load();
-    if (address - mapping.begin < size) return &mapping;
+    if (address - mapping.begin < size && !(mapping.is_lasting && is_in_gap(mapping, address))) return &mapping;
   }
   return nullptr;
 }

@@ -23,7 +23,9 @@ struct Mapping {
   tools::Range<const Elf64_Phdr> segments;
   tools::Part part;
   bool is_watchers;  // the watcher itself, or its libc
-  bool is_leaving;   // it is finalised, and will be unloaded
+  // It is never unloaded. The kernel leaves the gaps in the program and in the dynamic linker free for other modules.
+  bool is_lasting;
+  bool is_leaving;  // it is finalised, and will be unloaded
   Reference name;
   std::atomic<uint32_t> state;
   std::atomic<uint32_t> ended_at;

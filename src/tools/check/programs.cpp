@@ -156,7 +156,7 @@ void divert_starts(const tools::Module &module) {
   divert(module, {"execveat"}, execveat_instead, real_execveat);
   divert(module, {"posix_spawn"}, spawn<real_spawn>, real_spawn);
   divert(module, {"posix_spawnp"}, spawn<real_spawnp>, real_spawnp);
-  divert(module, {"system"}, system_instead, real_system);
+  divert(module, {"system", "__libc_system"}, system_instead, real_system);  // an old libpthread calls the second
   divert(module, {"popen"}, popen_instead, real_popen);
 }
 
