@@ -40,8 +40,12 @@ NEWER = (
     ("zesDeviceSetHealthStatusExt", "zesGetDevice", "in(device), u32"),
 )
 
-# Arguments that may be null, though the headers do not say so: physical memory on the host has no device.
-OPTIONAL = {"zePhysicalMemCreate": "in(device)"}
+# Arguments that may be null, though the headers do not say so: physical memory on the host has no device, and a
+# kernel may have no arguments.
+OPTIONAL = {
+    "zePhysicalMemCreate": ("in(device)", "maybe(device)"),
+    "zeCommandListAppendLaunchKernelWithArguments": ("pointer", "word"),
+}
 
 # The layer dates this from a later revision of it, though every loader has had it.
 ALWAYS_THERE = ("zesEngineGetActivity",)
@@ -177,8 +181,8 @@ def functions(headers: Headers, layer: ctypes.CDLL) -> str:
         if name not in arguments:
             next(table for table in tables if table.getter == f"{getter}ProcAddrTable").functions.append(name)
             arguments[name] = roles
-    for name, role in OPTIONAL.items():
-        arguments[name] = arguments[name].replace(role, role.replace("in", "maybe", 1))
+    for name, (role, optional) in OPTIONAL.items():
+        arguments[name] = arguments[name].replace(role, optional)
     rows = []
     for table in tables:
         # The tracing layer's own table is in no other layer, and has never grown.

@@ -201,7 +201,7 @@
   X(ze, CommandListAppendSignalExternalSemaphoreExt, 7, zeGetCommandListProcAddrTable, 34, 12, -1, (in(command_list), u32, each(external_semaphore_ext, 1), chained_items, maybe(event), u32, each(event, 5))) \
   X(ze, CommandListAppendWaitExternalSemaphoreExt, 7, zeGetCommandListProcAddrTable, 35, 12, -1, (in(command_list), u32, each(external_semaphore_ext, 1), chained_items, maybe(event), u32, each(event, 5))) \
   X(ze, CommandListAppendLaunchKernelWithParameters, 7, zeGetCommandListProcAddrTable, 36, 14, -1, (in(command_list), in(kernel), pointer, chain, maybe(event), u32, each(event, 5))) \
-  X(ze, CommandListAppendLaunchKernelWithArguments, 9, zeGetCommandListProcAddrTable, 37, 14, -1, (in(command_list), in(kernel), bytes(12), bytes(12), pointer, chain, maybe(event), u32, each(event, 7))) \
+  X(ze, CommandListAppendLaunchKernelWithArguments, 9, zeGetCommandListProcAddrTable, 37, 14, -1, (in(command_list), in(kernel), bytes(12), bytes(12), word, chain, maybe(event), u32, each(event, 7))) \
   X(ze, CommandListAppendMemoryCopyWithParameters, 8, zeGetCommandListProcAddrTable, 38, 16, -1, (in(command_list), word, word, word, chain, maybe(event), u32, each(event, 6))) \
   X(ze, CommandListAppendMemoryFillWithParameters, 9, zeGetCommandListProcAddrTable, 39, 16, -1, (in(command_list), word, word, word, word, chain, maybe(event), u32, each(event, 7))) \
   X(ze, CommandListImmediateAppendCommandListsWithParameters, 7, zeGetCommandListProcAddrTable, 40, 16, -1, (in(command_list), u32, each(command_list, 1), chain, maybe(event), u32, each(event, 5))) \

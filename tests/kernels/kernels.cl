@@ -51,6 +51,7 @@ kernel void constants(global long *out) {
 #ifdef LIBRARY
 global int total = 5;
 int count(int more) { return total += more; }
+kernel void count_one(void) { ++total; }
 #endif
 
 #ifdef CLIENT

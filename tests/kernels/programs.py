@@ -193,6 +193,10 @@ def a_kernel_may_wait_for_the_host():
     assert flags[1] == 1
 
 
+def a_program_may_end_under_a_kernel():
+    launch(kernel(module(code("BASIC")), "spin"), pointer(array(c_int, 0, 0)))
+
+
 def constants_are_specialised_and_stay_so_in_the_native_binary():
     ids, values = (c_uint32 * 4)(3, 1, 2, 9), [ctypes.c_bool(True), c_int(-1), c_int64(2**40), c_int(0)]
     pointers = (c_void_p * 4)(*map(addressof, values))
@@ -229,6 +233,10 @@ def linked_modules_share_their_variables():
     total[0] = 100
     run(kernel(first, "use"), pointer(out))
     assert (out[0], total[0]) == (102, 102)
+    sides = [Triple(1, 1, 1)] * 2
+    gpu.append("LaunchKernelWithArguments", commands, kernel(library, "count_one"), *sides, None, None)
+    gpu.wait(commands)
+    assert total[0] == 103
     assert gpu.result("zeModuleGetGlobalPointer", library, b"other", None, None) != 0
     assert link(second, library) == UNSUPPORTED  # it would get a copy of its own
 
@@ -282,6 +290,18 @@ def launch_twice():
     results = [gpu.result("zeCommandListAppendLaunchKernel", commands, add, triple(), None, 0, None) for _ in range(2)]
     gpu.wait(commands)
     print(*map(hex, results), values[0])
+
+
+def launch_in_a_forked_child():
+    global gpu, commands
+    launch_twice()
+    sys.stdout.flush()
+    if os.fork() == 0:
+        gpu = Gpu(runtime)
+        commands = gpu.immediate()
+        launch_twice()
+    else:
+        assert os.wait()[1] == 0
 
 
 def free_without_waiting():

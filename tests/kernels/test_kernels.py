@@ -90,6 +90,12 @@ def test_a_kernel_that_does_not_run_is_named_once(play, spirv, tmp_path, kernels
     assert len(re.findall(reason, result.stderr)) == 1 if reason else result.stderr == ""
 
 
+def test_a_forked_child_skips_kernels_and_says_why(play):
+    result = play("launch_in_a_forked_child")
+    assert (result.ending.code, result.ending.stdout) == (0, RAN + SKIPPED)
+    assert "do not survive a fork" in result.stderr
+
+
 def test_nothing_is_loaded_before_a_launch(play):
     assert play("make_a_kernel").ending.stdout == "False\n"
 
@@ -142,8 +148,10 @@ def late(headers, spirv):
     return [spirv / "late", spirv / "BASIC.spv"]
 
 
-def test_the_runtime_outlasts_an_older_exit_handler(late, cpu):
-    ending, report = check(cpu, "--", *late, "after-init")
+@pytest.mark.parametrize("loaded_by", ["the mock", "the program"])
+def test_the_runtime_outlasts_an_older_exit_handler(late, cpu, loaded_by):
+    preload = ["--env", f"LD_PRELOAD={cpu['L0GUARD_MOCK_CPU_RUNTIME']}"] * (loaded_by == "the program")
+    ending, report = check(cpu, *preload, "--", *late, "after-init")
     assert (ending.code, ending.stderr, report["findings"]) == (0, "1\n2\n", [])
 
 

@@ -56,11 +56,29 @@ void adopt(const Module &module) {
   library_count.fetch_add(1);
 }
 
+// For a module that was bound before.
+void rebind(const Module &module) {
+  constexpr Elf64_Sxword kTables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+  for (const auto &[table, size] : kTables) {
+    for (const auto &slot :
+         tools::Range<Elf64_Rela>{module.table<Elf64_Rela>(table), module.value(size) / sizeof(Elf64_Rela)}) {
+      const size_t symbol = ELF64_R_SYM(slot.r_info);
+      if (!symbol || std::strcmp(module.name_of(module.table<Elf64_Sym>(DT_SYMTAB)[symbol]), kAtExit) != 0) continue;
+      overwrite(module, *reinterpret_cast<AtExit **>(module.base + slot.r_offset), &unless_the_runtimes);
+    }
+  }
+}
+
 }  // namespace
 
+bool is_runtimes_library(const char *path) {
+  return std::strstr(path, "/libintelocl.so") || std::strstr(path, "/libcommon_clang.so");
+}
+
 void *load_for_good(const char *path) {
-  link_map *last = nullptr;
-  dlinfo(dlopen(nullptr, RTLD_NOW), RTLD_DI_LINKMAP, static_cast<void *>(&last));
+  link_map *first = nullptr;
+  dlinfo(dlopen(nullptr, RTLD_NOW), RTLD_DI_LINKMAP, static_cast<void *>(&first));
+  const link_map *last = first;
   // The program's search begins with the same modules, in the same order, as far as libc.
   Module definer = Module::of(last);
   for (; last->l_next; last = last->l_next) {
@@ -78,6 +96,12 @@ void *load_for_good(const char *path) {
 
   for (const link_map *map = last->l_next; map; map = map->l_next) {
     if (!is_common(map->l_name)) adopt(Module::of(map));
+  }
+  // If the program had loaded it, the handlers that it has so far are the program's affair. Ours would be newer.
+  for (const link_map *map = first; library && map != last->l_next; map = map->l_next) {
+    if (!is_runtimes_library(map->l_name)) continue;
+    adopt(Module::of(map));
+    rebind(Module::of(map));
   }
   return library;
 }

@@ -85,7 +85,9 @@ Program *build(const Code *inputs, size_t count, const char *flags, Error &error
   cl::Handle program = count == 1 ? compile(*inputs, options, true, error) : link(inputs, count, options, error);
   if (program && needs_lockstep && !std::strstr(log_of(program).begin(), "successfully vectorized")) {
     cl::ReleaseProgram(std::exchange(program, nullptr));
-    error = {"it shares local memory with no barrier, and the CPU runtime will not run its items in step"};
+    error = {
+        "its items must run in step, and the CPU runtime will not do that. If the program loads the runtime too, "
+        "set CL_CONFIG_CPU_O0_VECTORIZATION=1"};
   }
   return static_cast<Program *>(program);
 }

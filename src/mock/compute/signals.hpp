@@ -4,7 +4,8 @@
 #include <dlfcn.h>
 
 #include <csignal>
-#include <cstring>
+
+#include "mock/compute/load.hpp"
 
 namespace l0guard::compute {
 
@@ -30,8 +31,7 @@ class KeptSignals {
 
   static bool is_the_runtimes(const struct sigaction &action) {
     Dl_info info = {};
-    return dladdr(reinterpret_cast<void *>(action.sa_handler), &info) &&
-           (std::strstr(info.dli_fname, "libintelocl") || std::strstr(info.dli_fname, "libcommon_clang"));
+    return dladdr(reinterpret_cast<void *>(action.sa_handler), &info) && is_runtimes_library(info.dli_fname);
   }
 
   struct sigaction before_[kCount] = {};

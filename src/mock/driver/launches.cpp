@@ -161,6 +161,7 @@ BEHAVIOUR(k_zeCommandListAppendLaunchKernelIndirect) { return append_launch(call
 BEHAVIOUR(k_zeCommandListAppendLaunchKernelWithArguments) {
   call.extension(ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC);
   Kernel &kernel = *call.object<Kernel>(1);
+  if (kernel.entry_point.parameters.size() && !call[4]) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   uint32_t group_size[3];
   std::memcpy(group_size, call.pointers[3], sizeof group_size);
   if (const Result result = set_group_size(call, kernel, group_size)) return result;
