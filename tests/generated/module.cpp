@@ -235,7 +235,7 @@ void start_process(Step step) {
 void branch(Step step) {
   if (world.in_linker) return;
   pthread_t thread;
-  if (step.is("thread")) {
+  if (step.is("thread") && !world.is_last_thread) {
     const auto body = [](void *steps) -> void * { return handler(steps), nullptr; };
     pthread_create(&thread, nullptr, body, step.body());
     ++world.lingering;
@@ -264,6 +264,7 @@ void leave(Step step) {
   if (step.is("_exit")) begin_exit(step.number()), _exit(step.number());
   // The last thread's end is an exit.
   if (step.is("pthread_exit") && world.depth == 1 && world.in_main && !world.lingering && !world.in_linker) {
+    world.is_last_thread = true;
     begin_exit(0), pthread_exit(nullptr);
   }
 }

@@ -44,7 +44,10 @@ static void die(void) {
   is_dead = true;
 }
 
-__attribute__((constructor)) static void begin(void) { instance = ++world.loaders; }
+// A `dlopen` among the finalisers can run this again.
+__attribute__((constructor)) static void begin(void) {
+  if (!instance) instance = ++world.loaders;
+}
 
 __attribute__((destructor)) static void end(void) {
   die();

@@ -18,7 +18,8 @@ struct World {
   bool is_witness;  // on the tests' runtime: a hang ends at once, and a call into unmapped code returns
   int generation;   // of processes: the first is 0
   bool in_main, exiting;
-  int in_linker;  // calls of dlopen and dlclose under way, whose lock no other thread can take
+  bool is_last_thread;  // then glibc takes the end of any new thread for another exit
+  int in_linker;        // calls of dlopen and dlclose under way, whose lock no other thread can take
   int closing;
   int lingering;  // threads that never end
   int loaders;    // instances so far
