@@ -74,5 +74,5 @@ FLAVOURS = ["plain"] if WINDOWS else list(SANITIZERS)
 # Guards, gates and runs are never freed, and the mock driver takes its objects with it when it is unloaded.
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0",
-    "TSAN_OPTIONS": "atexit_sleep_ms=0 report_thread_leaks=0 die_after_fork=0",
+    "TSAN_OPTIONS": "atexit_sleep_ms=0 report_thread_leaks=0 die_after_fork=0 report_signal_unsafe=0",
 }

@@ -71,7 +71,8 @@ bool is_mapped(const Code &code) {
 
 bool may_be_sealed_early(const Guard &guard) {
   return timed_out() || ledger.forked || ledger.interrupted || guard.pressed_from_within || process.detaching ||
-         (ledger.late_driver && process.exit_unwarned) || (!kLikeLinux && !runtime_is_alive(guard));
+         (ledger.late_driver && (process.exit_unwarned || ledger.exit_met_an_unload)) ||
+         (!kLikeLinux && !runtime_is_alive(guard));
 }
 
 bool is_postponed(const Finaliser &finaliser) {

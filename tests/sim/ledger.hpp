@@ -80,8 +80,10 @@ struct Ledger {
   bool cut_short;    // some thread never came back from the library
   bool thread_died;  // in the midst of something
   bool late_driver;
-  bool waited_in_release;  // a drain then goes on without that handle, and keeps its parent
-  int arming;              // threads that were registering handlers when exit began, or began to since
+  int unloading;            // threads
+  bool exit_met_an_unload;  // which may find a late driver before the exit has armed the guard again
+  bool waited_in_release;   // a drain then goes on without that handle, and keeps its parent
+  int arming;               // threads that were registering handlers when exit began, or began to since
 };
 extern Ledger ledger;
 

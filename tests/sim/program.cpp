@@ -329,7 +329,9 @@ void toggle(Name name) {
     say("unloads module", name);
     before_waiting(true);
     const bool before = std::exchange(me().handling, !me().in_callback());
+    ++ledger.unloading;
     unload(name);
+    --ledger.unloading;
     me().handling = before;
     REQUIRE_IF(!me().in_callback(), !l0guard_in_trigger(), "a trigger outlasts its unload");
   } else if (!me().in_callback()) {
@@ -383,6 +385,7 @@ void exit_here() {
   if (!me().in_callback() && !ledger.interrupted) me().waiting_since = 0;
   for (const Guard &guard : ledger.guards) ledger.guards_at_exit += guard.pointer && exiting_thread < 0;
   exiting_thread = self();
+  ledger.exit_met_an_unload = ledger.exit_met_an_unload || ledger.unloading;
   before_waiting(true);
   if (me().is_inside()) ledger.may_time_out = true;
   if (me().in_callback()) ledger.cut_short = true;

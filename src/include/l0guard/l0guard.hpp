@@ -5,15 +5,12 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <string_view>
 #include <utility>
 
 #include "l0guard.h"
-
-#ifdef __GLIBCXX__
-#include <cxxabi.h>
-#endif
 
 // Level Zero's handle types are declared here, outside the namespace, so that its headers are not needed.
 template <l0guard_kind_t kKind>
@@ -166,11 +163,8 @@ class [[nodiscard]] Finaliser : Scoped {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
       static_cast<Finaliser *>(self)->function_();
-#ifdef __GLIBCXX__
-    } catch (const abi::__forced_unwind &) {
-      throw;  // the thread is ending, and glibc aborts if that is stopped
-#endif
     } catch (...) {
+      if (!std::current_exception()) throw;  // the thread is ending, and glibc aborts if that is stopped
       l0guard_log(L0GUARD_LOG_ERROR, "a finaliser threw an exception");
     }
 #else
