@@ -288,7 +288,9 @@ CASE(image_copies_move_their_boxes_and_nothing_else) {
     const auto place = [&] {
       return ze_image_region_t{below(width - w + 1), below(height - h + 1), below(depth - d + 1), w, h, d};
     };
-    const ze_image_region_t first = place(), second = place();
+    ze_image_region_t first = place();
+    const ze_image_region_t second = place();
+    if (shape.type <= ZE_IMAGE_TYPE_2D) first.originZ = first.depth = below(2);  // it has no such dimension
     const uint32_t pitch = w * pixel + below(5), slice = pitch * h;
     std::vector<uint8_t> source(size_t{slice} * d), got(size_t{width} * height * depth * pixel, 1),
         expected(got.size());

@@ -63,6 +63,11 @@ bool read_shape(View description, Image &image) {
          image.extent[2] <= kMaxSlices;
 }
 
+size_t dimensions_of(const Image &image) {
+  if (image.sort == ZE_IMAGE_TYPE_1D || image.sort == ZE_IMAGE_TYPE_BUFFER) return 1;
+  return image.sort == ZE_IMAGE_TYPE_1DARRAY || image.sort == ZE_IMAGE_TYPE_2D ? 2 : 3;
+}
+
 Word size_of(const Image &image) { return image.slice_pitch() * image.extent[2]; }
 
 // A box of pixels in an image, as bytes.
@@ -79,10 +84,10 @@ Result read_box(Call &call, const Image &image, View part, Box &box) {
   std::copy_n(image.extent, 3, box.extent);
   if (part) {
     const Word wanted[] = {part[originX], part[originY], part[originZ], part[width], part[height], part[depth]};
-    for (size_t n = 0; n < 3; ++n) {
-      // Programs leave the dimensions that an image lacks at 0.
-      box.extent[n] = n ? std::max(wanted[3 + n], Word{1}) : wanted[3];
+    // Programs put anything in the dimensions that an image lacks.
+    for (size_t n = 0; n < dimensions_of(image); ++n) {
       origin[n] = wanted[n];
+      box.extent[n] = wanted[3 + n];
       if (origin[n] + box.extent[n] > image.extent[n]) return call.reject("the region runs past the image");
     }
   }

@@ -4,7 +4,14 @@
 namespace l0guard::mock {
 namespace {
 
+// Of the host's own memory, which has been given an attribute.
+struct SystemRange : Allocated {
+  Word end = 0;
+  uint32_t atomic_access = 0;
+};
+
 Word next_id;
+Tree<SystemRange> system_ranges;  // by their starts
 
 struct Request {
   uint32_t memory_type;
@@ -98,12 +105,22 @@ BEHAVIOUR(k_zeMemGetAddressRange) {
 }
 
 // Every access is atomic that asks to be, so the attribute is only remembered.
-BEHAVIOUR(k_zeMemSetAtomicAccessAttributeExp, k_zeMemGetAtomicAccessAttributeExp) {
-  Allocation *memory = find_memory(call[2]);
-  if (!memory) return call.unsupported("attributes-of-system-memory");
-  if (call.id == k_zeMemGetAtomicAccessAttributeExp) return call.give(4, memory->atomic_access);
-  memory->atomic_access = static_cast<uint32_t>(call[4]);
+BEHAVIOUR(k_zeMemSetAtomicAccessAttributeExp) {
+  const auto wanted = static_cast<uint32_t>(call[4]);
+  if (wanted & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS) return call.reject("the device has no concurrent atomics");
+  if (Allocation *memory = find_memory(call[2])) {
+    memory->atomic_access = wanted;
+    return ZE_RESULT_SUCCESS;
+  }
+  if (!system_ranges.find(call[2])) system_ranges.insert(call[2], new SystemRange);
+  *system_ranges.find(call[2]) = {{}, call[2] + call[3], wanted};
   return ZE_RESULT_SUCCESS;
+}
+
+BEHAVIOUR(k_zeMemGetAtomicAccessAttributeExp) {
+  if (const Allocation *memory = find_memory(call[2])) return call.give(4, memory->atomic_access);
+  const SystemRange *range = system_ranges.at_or_below(call[2]);
+  return call.give(4, range && call[2] < range->end ? range->atomic_access : 0);
 }
 
 // Everything is resident and coherent at all times.
