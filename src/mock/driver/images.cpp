@@ -112,6 +112,8 @@ BEHAVIOUR(k_zeDeviceGetImageProperties) {
   properties[maxImageDims1D] = properties[maxImageDims2D] = kMaxSide;
   properties[maxImageDims3D] = properties[maxImageArraySlices] = kMaxSlices;
   properties[maxImageBufferSize] = kMaxAllocation / 16;
+  properties[maxSamplers] = 16;
+  properties[maxReadImageArgs] = properties[maxWriteImageArgs] = 64;
   // There are no bindless images.
   if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES)) {
     more.cleared(ze_device_pitched_alloc_exp_properties_t::kSize);

@@ -107,7 +107,8 @@ BEHAVIOUR(k_zeMemGetAddressRange) {
 // Every access is atomic that asks to be, so the attribute is only remembered.
 BEHAVIOUR(k_zeMemSetAtomicAccessAttributeExp) {
   const auto wanted = static_cast<uint32_t>(call[4]);
-  if (wanted & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS) return call.reject("the device has no concurrent atomics");
+  if (wanted & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS)
+    return call.reject("the device has no concurrent atomics");
   if (Allocation *memory = find_memory(call[2])) {
     memory->atomic_access = wanted;
     return ZE_RESULT_SUCCESS;
