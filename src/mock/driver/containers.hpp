@@ -29,6 +29,7 @@ class Ref {
   Ref(T *target = nullptr) : target_(target) {
     if (target_) ++target_->references;
   }
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete,clang-analyzer-unix.Malloc): the analyser does not follow the count
   Ref(const Ref &other) : Ref(other.target_) {}
   Ref &operator=(Ref other) {
     std::swap(target_, other.target_);
@@ -38,7 +39,6 @@ class Ref {
     if (target_ && --target_->references == 0) delete target_;
   }
 
-  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDelete,clang-analyzer-unix.Malloc): the analyser does not follow the count
   operator T *() const { return target_; }
   T *operator->() const { return target_; }
   // NOLINTEND(clang-analyzer-cplusplus.NewDelete,clang-analyzer-unix.Malloc)

@@ -63,7 +63,7 @@ Result set_argument(Call &call, Kernel &kernel, uint32_t index, size_t size, con
     if (!set.object) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   }
   while (kernel.arguments.size() <= index) kernel.arguments.add({});
-  kernel.arguments[index] = set;
+  kernel.arguments[index] = std::move(set);
   return ZE_RESULT_SUCCESS;
 }
 
