@@ -7,12 +7,14 @@ import sys
 import tempfile
 import textwrap
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from l0guard.testing import Journal, Result, Scene, Tracer
 from l0guard.testing.child import prepend, run_child
+from l0guard.testing.probe import probe
 from l0guard.testing.rigs import rig_for
 from l0guard.testing.runner import rig_environment
 
@@ -80,6 +82,12 @@ def flags():
 def on_build(rig, folder):
     """The rig, with the mocks of a native build in place of the installed ones."""
     return replace(rig, mocks=folder, loader=folder / rig.loader.name if rig.tier == "mock" else rig.loader)
+
+
+@cache
+def can_unload(rig):
+    """That depends on how the loader was built, and not only on its version."""
+    return rig.tier == "mock" or probe(rig.loader, rig.environment())["unloadable"]
 
 
 def assert_clean(result):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from scripts import linked
 
 HERE = Path(__file__).resolve().parent
+COMPILER = ["cc", "-g", "-pthread", "-D_GLIBCXX_NO_ASSERTIONS"]  # they would need the C++ runtime
 LOADER = "libze_loader.so.1"
 BAD_CALLS = ("late", "during", "stale", "unmapped", "inherited")
 DEATHS = ("crash", "hang", "dangling")
@@ -108,7 +109,7 @@ class Programs:
         if not path.exists():
             draft = f"{path}.{os.getpid()}"
             search = [f"-L{self.folder}", f"-Wl,-rpath,{self.folder}", f"-Wl,-rpath-link,{self.folder}/runtime"]
-            command = ["cc", "-g", "-pthread", *search, "-Wl,--no-as-needed", *words, "-ldl", "-o", draft]
+            command = [*COMPILER, *search, "-Wl,--no-as-needed", *words, "-ldl", "-o", draft]
             subprocess.run(command, check=True, timeout=300)
             os.replace(draft, path)
         return path

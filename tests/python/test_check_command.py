@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from builds import SANITIZER_OPTIONS, can_sanitize
-from support import ROOT, cli, linux_only, run_tool, windows_only
+from support import ROOT, can_unload, cli, linux_only, run_tool, windows_only
 
 from l0guard.testing import Tracer
 from l0guard.testing.journal import VERDICTS
@@ -37,10 +37,6 @@ def releases(verdict):
 
 def functions(stack):
     return [frame["function"] for frame in stack]
-
-
-def can_unload(rig):
-    return rig.tier == "mock" or not "1.21" <= rig.version < "1.30"
 
 
 @windows_only

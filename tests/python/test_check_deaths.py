@@ -82,7 +82,8 @@ def test_the_report_of_a_death(deaths):
 )
 def test_a_child_cannot_hide_its_death(deaths, way, what, function):
     finding = only_finding(*(QUICKLY if what == "hang" else ()), "--", "sh", "-c", f'"$0" {way}; true', deaths)
-    assert (finding["what"], function in functions(finding["stack"])[:3]) == (what, True)
+    own = [frame for frame in finding["stack"] if not frame["module"].endswith("/libc.so.6")]
+    assert (finding["what"], function in functions(own)[:3]) == (what, True)
 
 
 def test_a_crash_that_no_handler_can_see(deaths):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from builds import FLAVOURS, SANITIZER_OPTIONS
-from support import ROOT, WINDOWS, assert_clean, linux_only, on_build, windows_only
+from support import ROOT, WINDOWS, assert_clean, can_unload, linux_only, on_build, windows_only
 
 from l0guard.testing import SCENES, Tracer, play
 
@@ -17,11 +17,6 @@ NO_DRAIN = UNLOADS | {"exit-process"} if WINDOWS else set()
 HARMLESS = {"live", "late-atexit", "client-unloaded"} | (
     {"early-atexit", "exit-from-thread", "race-exit"} if WINDOWS else set()
 )
-
-
-def can_unload(rig):
-    # These have GNU unique symbols.
-    return not (rig.tier != "mock" and (1, 21) <= tuple(map(int, rig.version.split(".")[:2])) <= (1, 29))
 
 
 def assert_guarded(result, way, *, held=False):
