@@ -4,6 +4,7 @@ and exits 1 if any test ended differently under a command, or if `check` had a f
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-# CPython's, by the names that they have from 3.11 on.
+# CPython's.
 SUITES = {
     "os": "test_os test_posix",
     "signal": "test_signal test_faulthandler",
@@ -26,6 +27,8 @@ SUITES = {
     "start and end": "test_cmd_line test_cmd_line_script test_runpy test_sys test_audit test_finalization test_repl",
     "environment": "test_c_locale_coercion test_utf8_mode test_resource test_fcntl",
 }
+GLIB = """environment gsubprocess mainloop module-test-library module-test-plugin once private spawn-multithreaded
+spawn-singlethread spawn-test testing thread unix"""
 L0GUARD = [sys.executable, "-m", "l0guard"]
 COLUMNS = {
     "plain": [],
@@ -40,26 +43,43 @@ def outcome(case):
     return next((each.tag for each in case if each.tag in ("failure", "error", "skipped")), "passed")
 
 
-def run_suite(column, names, options=(), timeout=3600):
+def run_under(column, command, folder, read, timeout):
     """Each test's outcome, and under None whatever is amiss with the run as a whole."""
-    with tempfile.TemporaryDirectory() as folder:
-        results = Path(folder) / "results.xml"
-        command = [*COLUMNS[column], sys.executable, "-m", "test", f"--junit-xml={results}", *options, *names.split()]
-        done = subprocess.run(
-            command,
-            env={**os.environ, "TMPDIR": folder},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=timeout,
-        )
-        if not results.exists():
-            return {None: f"no results: {done.stderr[-2000:]}"}
-        outcomes = {case.get("name"): outcome(case) for case in ElementTree.parse(results).iter("testcase")}
+    done = subprocess.run(
+        [*COLUMNS[column], *command],
+        env={**os.environ, "TMPDIR": str(folder)},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+    )
+    outcomes = read(folder / "results") if (folder / "results").exists() else {}
+    if not outcomes:
+        return {None: f"no results: {done.stderr.strip().splitlines()[-1:]}"}
     if column == "check" and (findings := json.loads(done.stdout)["findings"]):
-        outcomes[None] = f"findings: {Counter((each['what'], each.get('culprit')) for each in findings)}"
+        outcomes[None] = f"findings: {Counter((each['what'], each['culprit']) for each in findings)}"
     return outcomes
+
+
+def run_suite(column, names, options=(), timeout=3600, python=sys.executable):
+    def read(results):
+        return {case.get("name"): outcome(case) for case in ElementTree.parse(results).iter("testcase")}
+
+    with tempfile.TemporaryDirectory() as folder:
+        command = [python, "-m", "test", f"--junit-xml={folder}/results", *options, *names.split()]
+        return run_under(column, command, Path(folder), read, timeout)
+
+
+def run_glib(column, programs):
+    def read(results):
+        found = re.findall(r"^(ok|not ok) \S+ (\S+)( # SKIP)?", results.read_text(errors="replace"), re.MULTILINE)
+        return {name: "skipped" if skip else "passed" if ok == "ok" else "failure" for ok, name, skip in found}
+
+    # How each program ends is a test too.
+    script = 'cd "$TMPDIR"; for each; do "$0/$each" --tap || printf "\\nnot "; echo "ok - $each"; done > results'
+    with tempfile.TemporaryDirectory() as folder:
+        return run_under(column, ["sh", "-c", script, programs.resolve(), *GLIB.split()], Path(folder), read, 3600)
 
 
 def differences(plain, found):
@@ -79,13 +99,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", action="append", choices=SUITES, help="repeatable (default: all)")
     parser.add_argument("--column", action="append", choices=list(COLUMNS)[1:], help="repeatable (default: all)")
+    parser.add_argument("--python", default=sys.executable, help="whose tests to run; some come without them")
+    parser.add_argument("--glib", type=Path, metavar="FOLDER", help="add GLib's (Debian: libglib2.0-tests)")
     options = parser.parse_args()
+    rows = {name: partial(run_suite, names=SUITES[name], python=options.python) for name in options.suite or SUITES}
+    rows |= {"GLib": partial(run_glib, programs=options.glib)} if options.glib else {}
     columns, found = ["plain", *(options.column or list(COLUMNS)[1:])], []
     print("| Passed / failed / skipped |", " | ".join(columns), "|\n|" + " --- |" * (len(columns) + 1))
-    for suite in options.suite or SUITES:
+    for suite, run in rows.items():
         # Most of these tests sleep, and side by side they meet the same load.
         with ThreadPoolExecutor(len(columns)) as pool:
-            row = list(pool.map(partial(run_suite, names=SUITES[suite]), columns))
+            row = list(pool.map(run, columns))
         print(f"| {suite} |", " | ".join(map(cell, row)), "|", flush=True)
         for column, outcomes in zip(columns, row, strict=True):
             found += [f"{suite}, {column}: {line}" for line in differences({**row[0], None: None}, outcomes)]
