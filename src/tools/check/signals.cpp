@@ -169,6 +169,11 @@ void prepare_signals_for_exit() {
   take_unblockable();
   // A fault ends the process whether or not it is blocked.
   change_mask(SIG_UNBLOCK, {SIGSEGV, SIGBUS, SIGILL, SIGFPE});
+  // So does `abort`, which from glibc 2.41 takes the handler away before it unblocks its signal.
+  if (wanted[SIGABRT].sa_handler == SIG_DFL) change_mask(SIG_UNBLOCK, {SIGABRT});
+  // glibc 2.43 blocks even this one when the first thread leaves by `pthread_exit`.
+  const uint64_t unblockable = uint64_t{1} << (kUnblockable - 1);
+  syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &unblockable, nullptr, sizeof unblockable);
   give_alternate_stack();
 }
 
