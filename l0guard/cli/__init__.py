@@ -6,11 +6,14 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
 from ..testing import MissingTier
-from . import check, demo, doctor, flags, merge, mock, protect, start
+from . import start
+
+_COMMANDS = ("demo", "check", "protect", "mock", "merge", "doctor", "flags")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,9 +25,11 @@ def _run(words: list[str]) -> int:
     parser = _Parser(prog="l0guard", description="A shutdown guard for Level Zero tracers.")
     parser.add_argument("--version", action="version", version=f"l0guard {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (demo, check, protect, mock, merge, doctor, flags):
+    # Importing the others would delay the start of the user's command.
+    for name in [name for name in _COMMANDS if name in words[:1]] or _COMMANDS:
+        module = import_module(f".{name}", __name__)
         summary = module.__doc__ or ""
-        command = commands.add_parser(module.__name__.rpartition(".")[2], help=summary, description=summary)
+        command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=module.run, parser=command)
         module.add_options(command)
 
@@ -32,7 +37,7 @@ def _run(words: list[str]) -> int:
     end = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:end])
     options.command = words[end + 1 :] if end < len(words) else None
-    if options.command and options.run in (demo.run, doctor.run, flags.run):
+    if options.command and words[0] in ("demo", "doctor", "flags"):
         options.parser.error("it takes nothing after --")
     try:
         return int(options.run(options))
