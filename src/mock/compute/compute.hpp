@@ -27,6 +27,7 @@ struct Image {
   uint32_t sort;
   uint32_t layout;
   uint32_t number_type;
+  bool swizzled;  // the runtime cannot do that
   size_t extent[3];
 };
 

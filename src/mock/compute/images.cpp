@@ -49,7 +49,7 @@ cl::Handle samplers[kAddressModes][2][2];
 
 cl::Handle make_image(const Image &image, cl::Status &status) {
   status = kFormatNotSupported;
-  if (image.sort >= kSorts || image.number_type >= kNumberTypes) return nullptr;
+  if (image.sort >= kSorts || image.number_type >= kNumberTypes || image.swizzled) return nullptr;
   for (const auto &known : kLayouts) {
     if (known.layout != image.layout) continue;
     const cl::ImageFormat format = {known.order, known.types[image.number_type]};

@@ -10,39 +10,42 @@ namespace {
 constexpr uint32_t kMaxSide = 16384;
 constexpr uint32_t kMaxSlices = 2048;
 
-// 0 for the formats of video, most of which have planes.
-uint32_t pixel_size_of(uint32_t layout) {
-  switch (layout) {
-    case ZE_IMAGE_FORMAT_LAYOUT_8:
-    case ZE_IMAGE_FORMAT_LAYOUT_Y8:
-      return 1;
-    case ZE_IMAGE_FORMAT_LAYOUT_16:
-    case ZE_IMAGE_FORMAT_LAYOUT_8_8:
-    case ZE_IMAGE_FORMAT_LAYOUT_5_6_5:
-    case ZE_IMAGE_FORMAT_LAYOUT_5_5_5_1:
-    case ZE_IMAGE_FORMAT_LAYOUT_4_4_4_4:
-    case ZE_IMAGE_FORMAT_LAYOUT_Y16:
-      return 2;
-    case ZE_IMAGE_FORMAT_LAYOUT_8_8_8:
-      return 3;
-    case ZE_IMAGE_FORMAT_LAYOUT_32:
-    case ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8:
-    case ZE_IMAGE_FORMAT_LAYOUT_16_16:
-    case ZE_IMAGE_FORMAT_LAYOUT_10_10_10_2:
-    case ZE_IMAGE_FORMAT_LAYOUT_11_11_10:
-      return 4;
-    case ZE_IMAGE_FORMAT_LAYOUT_16_16_16:
-      return 6;
-    case ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16:
-    case ZE_IMAGE_FORMAT_LAYOUT_32_32:
-      return 8;
-    case ZE_IMAGE_FORMAT_LAYOUT_32_32_32:
-      return 12;
-    case ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32:
-      return 16;
-    default:
-      return 0;
+struct Layout {
+  uint32_t number;
+  uint32_t pixel_size;
+  uint32_t channels;
+};
+
+constexpr Layout kLayouts[] = {{ZE_IMAGE_FORMAT_LAYOUT_8, 1, 1},           {ZE_IMAGE_FORMAT_LAYOUT_Y8, 1, 1},
+                               {ZE_IMAGE_FORMAT_LAYOUT_16, 2, 1},          {ZE_IMAGE_FORMAT_LAYOUT_Y16, 2, 1},
+                               {ZE_IMAGE_FORMAT_LAYOUT_32, 4, 1},          {ZE_IMAGE_FORMAT_LAYOUT_8_8, 2, 2},
+                               {ZE_IMAGE_FORMAT_LAYOUT_16_16, 4, 2},       {ZE_IMAGE_FORMAT_LAYOUT_32_32, 8, 2},
+                               {ZE_IMAGE_FORMAT_LAYOUT_5_6_5, 2, 3},       {ZE_IMAGE_FORMAT_LAYOUT_8_8_8, 3, 3},
+                               {ZE_IMAGE_FORMAT_LAYOUT_11_11_10, 4, 3},    {ZE_IMAGE_FORMAT_LAYOUT_16_16_16, 6, 3},
+                               {ZE_IMAGE_FORMAT_LAYOUT_32_32_32, 12, 3},   {ZE_IMAGE_FORMAT_LAYOUT_5_5_5_1, 2, 4},
+                               {ZE_IMAGE_FORMAT_LAYOUT_4_4_4_4, 2, 4},     {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4, 4},
+                               {ZE_IMAGE_FORMAT_LAYOUT_10_10_10_2, 4, 4},  {ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 8, 4},
+                               {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 16, 4}};
+
+// All zero for the formats of video, most of which have planes.
+Layout layout_of(uint32_t number) {
+  for (const Layout &layout : kLayouts) {
+    if (layout.number == number) return layout;
   }
+  return {};
+}
+
+// Whether a kernel would see anything but each channel in its place.
+bool is_swizzled(View format) {
+  using namespace ze_image_format_t;
+  const uint32_t sources[] = {format[x], format[y], format[z], format[w]};
+  for (uint32_t n = 0; n < 4; ++n) {
+    const uint32_t absent = n == 3 ? ZE_IMAGE_FORMAT_SWIZZLE_1 : ZE_IMAGE_FORMAT_SWIZZLE_0;
+    const bool plain = sources[n] == ZE_IMAGE_FORMAT_SWIZZLE_R + n || sources[n] >= ZE_IMAGE_FORMAT_SWIZZLE_X ||
+                       (n >= layout_of(format[layout]).channels && sources[n] == absent);
+    if (!plain) return true;
+  }
+  return false;
 }
 
 // False if it is too large. The layers of an array are its last dimension.
@@ -53,7 +56,8 @@ bool read_shape(View description, Image &image) {
   image.sort = sort;
   image.layout = description[format][ze_image_format_t::layout];
   image.number_type = description[format][ze_image_format_t::type];
-  image.pixel_size = pixel_size_of(image.layout);
+  image.pixel_size = layout_of(image.layout).pixel_size;
+  image.swizzled = is_swizzled(description[format]);
   image.extent[0] = description[width];
   if (sort == ZE_IMAGE_TYPE_1DARRAY) image.extent[1] = layers;
   if (sort == ZE_IMAGE_TYPE_2DARRAY) image.extent[2] = layers;
@@ -126,7 +130,7 @@ BEHAVIOUR(k_zeImageGetProperties) {
       ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
   if (const View more = call.extension(call.view(2), ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES)) {
     const uint32_t layout = call.view(1)[ze_image_desc_t::format][ze_image_format_t::layout];
-    more[ze_image_format_support_ext_properties_t::supported] = pixel_size_of(layout) != 0;
+    more[ze_image_format_support_ext_properties_t::supported] = layout_of(layout).pixel_size != 0;
   }
   return ZE_RESULT_SUCCESS;
 }

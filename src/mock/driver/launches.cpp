@@ -40,6 +40,7 @@ void describe(Kernel::Value &value) {
                      image.sort,
                      image.layout,
                      image.number_type,
+                     image.swizzled,
                      {image.extent[0], image.extent[1], image.extent[2]}});
 }
 

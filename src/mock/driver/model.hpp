@@ -139,6 +139,7 @@ struct Image : Object {
   uint32_t sort = 0;
   uint32_t layout = 0;
   uint32_t number_type = 0;
+  bool swizzled = false;
 };
 
 // Of an event that processes share.
