@@ -91,6 +91,7 @@ constexpr uint32_t ZE_IMAGE_FORMAT_LAYOUT_Y16 = 0x18;
 constexpr uint32_t ZE_IMAGE_FORMAT_LAYOUT_Y8 = 0xe;
 constexpr uint32_t ZE_IMAGE_FORMAT_SWIZZLE_0 = 0x4;
 constexpr uint32_t ZE_IMAGE_FORMAT_SWIZZLE_1 = 0x5;
+constexpr uint32_t ZE_IMAGE_FORMAT_SWIZZLE_D = 0x7;
 constexpr uint32_t ZE_IMAGE_FORMAT_SWIZZLE_R = 0x0;
 constexpr uint32_t ZE_IMAGE_FORMAT_SWIZZLE_X = 0x6;
 constexpr uint32_t ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR = 0x2;

@@ -281,6 +281,16 @@ def a_kernel_that_cannot_start_loses_the_device():
     assert gpu.result("zeCommandListHostSynchronize", commands, FOREVER) == DEVICE_LOST
 
 
+def launch_on_a_swizzled_image():
+    shape = described(0x13, "8IQ4I", 0, 2, 2, 0, 3, 2, 1, 0, 4, 1, 1, 0, 0)
+    image = c_void_p(gpu.create("zeImageCreate", gpu.context, gpu.device, shape))
+    sampler = c_void_p(gpu.create("zeSamplerCreate", gpu.context, gpu.device, described(0x1F)))
+    flip = kernel(module(code("IMAGES")), "flip")
+    set_arguments(flip, image, image, sampler)
+    gpu.result("zeCommandListAppendLaunchKernel", commands, flip, triple(), None, 0, None)
+    assert gpu.result("zeCommandListHostSynchronize", commands, FOREVER) == DEVICE_LOST
+
+
 def launch_twice():
     """Prints each result, and what became of 1. The module is argument 3, or else BASIC."""
     data = Path(sys.argv[3]).read_bytes() if sys.argv[3:] else code("BASIC")

@@ -60,6 +60,11 @@ def test_program(play, name):
     assert result.stderr == "" or name == "linked_modules_share_their_variables"
 
 
+def test_a_swizzled_image_is_not_read_in_the_wrong_order(play):
+    result = play("launch_on_a_swizzled_image")
+    assert (result.ending.code, result.journal.gaps) == (0, ["zeCommandListAppendLaunchKernel"]), result.stderr
+
+
 def test_a_kernel_that_cannot_start_loses_the_device(play):
     result = play("a_kernel_that_cannot_start_loses_the_device")
     assert (result.ending.code, result.journal.gaps) == (0, ["zeCommandListAppendLaunchKernel"]), result.stderr

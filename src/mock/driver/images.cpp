@@ -39,6 +39,7 @@ Layout layout_of(uint32_t number) {
 bool is_swizzled(View format) {
   using namespace ze_image_format_t;
   const uint32_t sources[] = {format[x], format[y], format[z], format[w]};
+  if (sources[0] == ZE_IMAGE_FORMAT_SWIZZLE_D) return false;  // a depth is all that it has
   for (uint32_t n = 0; n < 4; ++n) {
     const uint32_t absent = n == 3 ? ZE_IMAGE_FORMAT_SWIZZLE_1 : ZE_IMAGE_FORMAT_SWIZZLE_0;
     const bool plain = sources[n] == ZE_IMAGE_FORMAT_SWIZZLE_R + n || sources[n] >= ZE_IMAGE_FORMAT_SWIZZLE_X ||
