@@ -53,6 +53,11 @@ def test_the_truth(programs, script, faults):
     assert programs.run(script).faults == faults
 
 
+def test_an_exit_before_the_program_has_begun(programs):
+    script = "link:b constructor:b{fork{thread{}} init}"
+    assert JUDGES["check"](programs, script, programs.run(script)) is None
+
+
 def test_the_judge_knows_a_wrong_report():
     late = Run(0, "", "", ["0 running h served", "0 exiting ha !late"])
     clean = Run(0, "", "", late.transcript[:1])

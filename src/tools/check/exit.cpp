@@ -3,6 +3,7 @@
 #include "tools/check/death.hpp"
 #include "tools/check/glibc.hpp"
 #include "tools/check/signals.hpp"
+#include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
 #include "tools/check/threads.hpp"
 
@@ -36,6 +37,7 @@ void exit_instead(int status) {
 
 template <decltype(real_exit) &kReal>
 void begin_instead(int status) {
+  start_up();
   settle_fault();
   begin_exit();
   kReal(status);

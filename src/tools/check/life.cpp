@@ -6,6 +6,7 @@
 #include "tools/check/objects.hpp"
 #include "tools/check/python.hpp"
 #include "tools/check/stack.hpp"
+#include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
 #include "tools/check/thunks.hpp"
 
@@ -112,6 +113,7 @@ void part_closed(const Mapping &mapping) {
 
 void prepare() {
   if (is_used_here.load(std::memory_order_relaxed) || is_used_here.exchange(true)) return;
+  start_up();
   is_used.store(true);
   append({"used"});
 }

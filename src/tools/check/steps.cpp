@@ -78,19 +78,10 @@ int (*real_start_main)(void *, int, char **, void *, void *, Function, void *);
 Function real_finalise_all;
 std::atomic<void (*)()> on_start;
 
-void start() {
-  const auto started = on_start.exchange(nullptr);
-  if (!started) return;
-  started();
-  // The oldest handler runs last.
-  real_on_exit(reinterpret_cast<uintptr_t>(end_exit), nullptr);
-  real_quick_atexit(reinterpret_cast<uintptr_t>(end_exit), nullptr);
-}
-
 // `add` registers a function and its argument with glibc.
 template <class Wrapper, class Add>
 int register_step(StepNote::Kind kind, uintptr_t function, void *argument, void *owner, Wrapper *wrapper, Add add) {
-  start();
+  start_up();
   // The program itself has no handle, unless it is position-independent, and on_exit takes none.
   const auto handle = reinterpret_cast<uintptr_t>(owner);
   const Stack stack = Stack::top(StepNote::kMaxDepth - StepNote::kRegistration);
@@ -160,7 +151,7 @@ void finalise_all_instead() {
 }
 
 int start_main_instead(void *main, int count, char **words, void *init, void *fini, Function finalise, void *stack) {
-  start();
+  start_up();
   real_finalise_all = finalise;
   return real_start_main(main, count, words, init, fini, finalise ? finalise_all_instead : nullptr, stack);
 }
@@ -201,6 +192,15 @@ Function finaliser_for(size_t index, std::index_sequence<kIndex...>) {
 }
 
 }  // namespace
+
+void start_up() {
+  const auto started = on_start.exchange(nullptr);
+  if (!started) return;
+  started();
+  // The oldest handler runs last.
+  real_on_exit(reinterpret_cast<uintptr_t>(end_exit), nullptr);
+  real_quick_atexit(reinterpret_cast<uintptr_t>(end_exit), nullptr);
+}
 
 const Step *running_step() { return running; }
 bool calls_steps(uintptr_t function) { return function == reinterpret_cast<uintptr_t>(call_function); }

@@ -22,6 +22,9 @@ bool calls_steps(uintptr_t function);
 // `started` is called once, when glibc first can be, and before any handler is registered.
 void divert_registrations(const tools::Module &module, void (*started)());
 
+// Sees to that now. A library's constructor can use Level Zero, start a thread or exit before the program has begun.
+void start_up();
+
 // Before the module is relocated. False if its finalisers cannot be watched.
 bool divert_finalisers(const Mapping &mapping);
 

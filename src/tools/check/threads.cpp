@@ -9,6 +9,7 @@
 
 #include "tools/check/exit.hpp"
 #include "tools/check/glibc.hpp"
+#include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
 
 namespace l0guard::check {
@@ -73,6 +74,7 @@ void *begin_thread(void *alternate) {
 }
 
 int create_instead(pthread_t *thread, const pthread_attr_t *attributes, Routine routine, void *argument) {
+  start_up();
   any_started.store(true);
   show_threads();
   Alternate *alternate = reserve();
