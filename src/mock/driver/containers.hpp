@@ -22,6 +22,40 @@ struct Allocated {
   static void operator delete(void *memory) { std::free(memory); }
 };
 
+// A base for a `T` that there may be millions of, which are made with no header each. It needs the driver's lock.
+template <class T>
+class Pooled {
+ public:
+  static void *operator new(size_t) {
+    auto *more = static_cast<char *>(first_free_ ? nullptr : or_abort(std::malloc(kAtOnce * sizeof(T))));
+    for (size_t i = 0; more && i < kAtOnce; ++i) operator delete(more + i * sizeof(T));
+    return std::exchange(first_free_, *static_cast<void **>(first_free_));
+  }
+  static void operator delete(void *memory) { *static_cast<void **>(memory) = std::exchange(first_free_, memory); }
+
+ private:
+  friend T;
+  Pooled() = default;
+
+  static constexpr size_t kAtOnce = 64;
+  static inline void *first_free_;
+};
+
+// A `T` that takes one word until it is first used.
+template <class T>
+class Lazy {
+ public:
+  Lazy() = default;
+  Lazy(const Lazy &) = delete;
+  Lazy &operator=(const Lazy &) = delete;
+  ~Lazy() { delete made_; }
+
+  T *operator->() const { return made_ ? made_ : made_ = new T; }
+
+ private:
+  mutable T *made_ = nullptr;
+};
+
 // A counted reference to a `T` that has the member `references`.
 template <class T>
 class Ref {
@@ -179,6 +213,54 @@ class Tree {
   }
 
   Node *root_ = nullptr;
+};
+
+// The same for keys that come in a row, with a node for each page of them.
+template <class T>
+class Pages {
+ public:
+  T *find(uint64_t key) {
+    const Page *page = pages_.find(key / kSize);
+    return page ? page->values[key % kSize] : nullptr;
+  }
+
+  template <class Test>
+  T *first(Test test) const {
+    const auto first_in = [&](const Page &page) -> T * {
+      for (T *value : page.values) {
+        if (value && test(*value)) return value;
+      }
+      return nullptr;
+    };
+    const Page *page = pages_.first(first_in);
+    return page ? first_in(*page) : nullptr;
+  }
+
+  void insert(uint64_t key, T *value) {
+    Page *page = pages_.find(key / kSize);
+    if (!page) pages_.insert(key / kSize, page = new Page);
+    page->values[key % kSize] = value;
+    ++page->count;
+  }
+
+  // The key must be there.
+  void erase(uint64_t key) {
+    Page *page = pages_.find(key / kSize);
+    page->values[key % kSize] = nullptr;
+    if (--page->count) return;
+    pages_.erase(key / kSize);
+    delete page;
+  }
+
+ private:
+  static constexpr size_t kSize = 32;
+
+  struct Page : Allocated {
+    T *values[kSize] = {};
+    size_t count = 0;
+  };
+
+  Tree<Page> pages_;
 };
 
 }  // namespace l0guard::mock

@@ -34,7 +34,7 @@ void make_card(uint32_t number, uint32_t sub_devices) {
     Device &part = *make_permanent(type::device)->device;
     part.number = number;
     part.card = &card;
-    part.variant = n;
+    part.variant = static_cast<uint8_t>(n);
     card.sub_devices.add(&part);
   }
 }
@@ -119,7 +119,7 @@ Vector<Object *> parts_of(Device &device, Type type, uint32_t count) {
   }
   for (auto n = static_cast<uint32_t>(found.size()); n < count; ++n) {
     found.add(make_permanent(type, &device));
-    found[n]->variant = n;
+    found[n]->variant = static_cast<uint8_t>(n);
     device.parts.add(found[n]);
   }
   return found;

@@ -10,37 +10,39 @@ Event &event_of(const Call &call) { return *call.object<Event>(0); }
 // Flags of 0 stand for the default, which is for immediate lists.
 uint32_t or_immediate(uint32_t flags) { return flags ? flags : ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE; }
 
+uint8_t scopes_of(uint32_t signal, uint32_t wait) { return static_cast<uint8_t>((signal & 0xf) | wait << 4); }
+
 SharedState &state_of(const Event &event) {
   const Object *pool = event.parent;
-  return as<SharedState>(static_cast<const EventPool *>(pool)->states->bytes)[event.slot];
+  return as<SharedState>(static_cast<const EventPool *>(pool)->states->bytes)[event.state->slot];
 }
 
 }  // namespace
 
 bool Event::is_signalled() const {
-  if (slot) {
-    const SharedState &state = state_of(*this);
-    signalled = state.signalled.load() != 0;
-    began = state.began.load();
-    ended = state.ended.load();
+  if (state->slot) {
+    const SharedState &shared = state_of(*this);
+    state->signalled = shared.signalled.load() != 0;
+    state->began = shared.began.load();
+    state->ended = shared.ended.load();
   }
-  return counter_flags ? point.is_reached() : signalled;
+  return counter_flags ? state->point.is_reached() : state->signalled;
 }
 
 void Event::signal(uint64_t from, uint64_t to) {
-  signalled = true;
-  began = from;
-  ended = to;
-  if (!slot) return;
-  SharedState &state = state_of(*this);
-  state.began.store(from);
-  state.ended.store(to);
-  state.signalled.store(1);
+  state->signalled = true;
+  state->began = from;
+  state->ended = to;
+  if (!state->slot) return;
+  SharedState &shared = state_of(*this);
+  shared.began.store(from);
+  shared.ended.store(to);
+  shared.signalled.store(1);
 }
 
 void Event::reset() {
-  signalled = false;
-  if (slot) state_of(*this).signalled.store(0);
+  state->signalled = false;
+  if (state->slot) state_of(*this).signalled.store(0);
 }
 
 BEHAVIOUR(k_zeEventPoolCreate) {
@@ -64,12 +66,11 @@ BEHAVIOUR(k_zeEventCreate) {
   const Word slot = pool.states ? Word{call.view(1)[ze_event_desc_t::index]} + 1 : 0;
   if (slot && slot >= pool.states->size / sizeof(SharedState)) return call.reject("the index is past the pool's end");
   auto &event = call.create<Event>(L0GUARD_KIND_EVENT, &pool, 2);
-  event.counter_flags = pool.counter_flags;
-  event.slot = static_cast<uint32_t>(slot);
+  event.counter_flags = static_cast<uint8_t>(pool.counter_flags);
+  if (slot) event.state->slot = static_cast<uint32_t>(slot);
   // In an opened pool it joins an event that may be signalled already.
-  if (pool.kind == L0GUARD_KIND_EVENT_POOL) event.reset();
-  event.signal_scope = static_cast<uint8_t>(call.view(1)[ze_event_desc_t::signal]);
-  event.wait_scope = static_cast<uint8_t>(call.view(1)[ze_event_desc_t::wait]);
+  if (slot && pool.kind == L0GUARD_KIND_EVENT_POOL) event.reset();
+  event.scopes = scopes_of(call.view(1)[ze_event_desc_t::signal], call.view(1)[ze_event_desc_t::wait]);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -80,16 +81,16 @@ BEHAVIOUR(k_zeEventCounterBasedCreate) {
     return call.unsupported();
   }
   auto &event = call.create<Event>(L0GUARD_KIND_EVENT, call.object(0), 3);
-  event.counter_flags = or_immediate(description[ze_event_counter_based_desc_t::flags]);
-  event.signal_scope = static_cast<uint8_t>(description[ze_event_counter_based_desc_t::signal]);
-  event.wait_scope = static_cast<uint8_t>(description[ze_event_counter_based_desc_t::wait]);
+  event.counter_flags = static_cast<uint8_t>(or_immediate(description[ze_event_counter_based_desc_t::flags]));
+  event.scopes =
+      scopes_of(description[ze_event_counter_based_desc_t::signal], description[ze_event_counter_based_desc_t::wait]);
   return ZE_RESULT_SUCCESS;
 }
 
 BEHAVIOUR(k_zeEventHostSignal, k_zeEventHostReset, k_zeFenceReset, k_zetMetricQueryReset) {
   Event &event = event_of(call);
   if (event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  if (!event.signalled) event.signallers = {};
+  if (!event.state->signalled) event.state->signallers = {};
   if (call.id == k_zeEventHostSignal) {
     const uint64_t now = os::now();
     event.signal(now, now);
@@ -127,7 +128,7 @@ BEHAVIOUR(k_zeEventQueryKernelTimestampsExt) {
   if (!is_seen_signalled(event)) return ZE_RESULT_NOT_READY;
   return call.give_list(2, 1, 0, [&](uint32_t, View results) {
     if (results[pKernelTimestampsBuffer]) put_times(event, results[pKernelTimestampsBuffer]);
-    const uint64_t on_host[] = {event.began, event.ended, event.began, event.ended};
+    const uint64_t on_host[] = {event.state->began, event.state->ended, event.state->began, event.state->ended};
     if (const Word buffer = results[pSynchronizedTimestampsBuffer])
       std::memcpy(as<void>(buffer), on_host, sizeof on_host);
   });
@@ -136,11 +137,11 @@ BEHAVIOUR(k_zeEventQueryKernelTimestampsExt) {
 BEHAVIOUR(k_zeEventCounterBasedGetDeviceAddress) {
   Event &event = event_of(call);
   if (!event.counter_flags) return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  if (!event.point.progress) event.point.progress = new Progress;
-  event.point.progress->polled = true;
-  mark_waited(Point{event.point.progress, event.point.progress->finished});
-  call.give(1, event.point.number);
-  return call.give(2, &event.point.progress->finished);
+  if (!event.state->point.progress) event.state->point.progress = new Progress;
+  event.state->point.progress->polled = true;
+  mark_waited(Point{event.state->point.progress, event.state->point.progress->finished});
+  call.give(1, event.state->point.number);
+  return call.give(2, &event.state->point.progress->finished);
 }
 
 BEHAVIOUR(k_zeEventGetEventPool) {
@@ -148,9 +149,9 @@ BEHAVIOUR(k_zeEventGetEventPool) {
   return call.give_handle(1, parent && parent->type == type::event_pool ? parent : nullptr);
 }
 
-BEHAVIOUR(k_zeEventGetSignalScope) { return call.give(1, uint32_t{event_of(call).signal_scope}); }
-BEHAVIOUR(k_zeEventGetWaitScope) { return call.give(1, uint32_t{event_of(call).wait_scope}); }
-BEHAVIOUR(k_zeEventGetCounterBasedFlags) { return call.give(1, event_of(call).counter_flags); }
+BEHAVIOUR(k_zeEventGetSignalScope) { return call.give(1, uint32_t{event_of(call).scopes} & 0xf); }
+BEHAVIOUR(k_zeEventGetWaitScope) { return call.give(1, uint32_t{event_of(call).scopes} >> 4); }
+BEHAVIOUR(k_zeEventGetCounterBasedFlags) { return call.give(1, uint32_t{event_of(call).counter_flags}); }
 BEHAVIOUR(k_zeEventPoolGetFlags) { return call.give(1, call.object<EventPool>(0)->flags); }
 
 }  // namespace l0guard::mock

@@ -112,7 +112,7 @@ BEHAVIOUR(k_zetMetricQueryPoolCreate, k_zetMetricQueryCreate) {
 
 BEHAVIOUR(k_zetMetricQueryGetData) {
   const Event &query = *call.object<Event>(0);
-  const Report report = report_at(query.ended);
+  const Report report = report_at(query.state->ended);
   return is_seen_signalled(query) ? call.give_bytes(1, &report, sizeof report) : ZE_RESULT_NOT_READY;
 }
 

@@ -66,18 +66,18 @@ struct Object : Allocated {
   virtual ~Object() = default;
 
   Word handle = 0;
-  Type type = type::memory;
-  bool destroyed = false;
-  bool enabled = false;
-  l0guard_kind_t kind = kPermanent;  // the driver, devices and their parts are never destroyed
   Ref<Object> parent;
   Device *device = nullptr;
   Vector<Point> last_uses;  // by finished work
-  uint32_t variant = 0;     // which of its device's parts of this type it is
   uint32_t process = 0;
   uint32_t references = 0;
   uint32_t children = 0;
-  uint32_t in_flight = 0;  // unfinished commands that use it
+  uint32_t in_flight = 0;     // unfinished commands that use it
+  int16_t kind = kPermanent;  // the driver, devices and their parts are never destroyed
+  Type type = type::memory;
+  uint8_t variant = 0;  // which of its device's parts of this type it is
+  bool destroyed = false;
+  bool enabled = false;
 };
 
 // A card, or a sub-device of one. A card is as large as its sub-devices together.
@@ -155,22 +155,28 @@ struct EventPool : Object {
   Ref<Allocation> states;  // of its events, if other processes may open it
 };
 
-// Or a fence, or a metric query.
-struct Event : Object {
+// Or a fence, or a metric query. Tracers make these by the million, so it is kept small.
+struct Event final : Object, Pooled<Event> {
+  using Pooled::operator new;
+  using Pooled::operator delete;
+
+  struct State : Allocated {
+    uint32_t slot = 0;  // nonzero if it is shared, among its pool's
+    bool signalled = false;
+    Point point;
+    Vector<Point> signallers;  // the commands that signalled it, unless it is counter-based
+    uint64_t began = 0;        // the host's times of its command
+    uint64_t ended = 0;
+  };
+
   // The times are current once this is true.
   bool is_signalled() const;
   void signal(uint64_t from, uint64_t to);
   void reset();
 
-  uint32_t counter_flags = 0;  // nonzero if it is counter-based
-  uint32_t slot = 0;           // nonzero if its state is among its pool's
-  uint8_t signal_scope = 0;
-  uint8_t wait_scope = 0;
-  mutable bool signalled = false;
-  Point point;
-  Vector<Point> signallers;    // the commands that signalled it, unless it is counter-based
-  mutable uint64_t began = 0;  // the host's times of its command
-  mutable uint64_t ended = 0;
+  uint8_t counter_flags = 0;  // nonzero if it is counter-based
+  uint8_t scopes = 0;         // of its signal, and in the upper half of its wait
+  Lazy<State> state;
 };
 
 struct Wait {

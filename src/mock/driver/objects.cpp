@@ -14,7 +14,8 @@ constexpr Word kStep = 16;
 bool lenient;
 Word first_handle;
 Word next_handle;
-Tree<Object> objects;
+Pages<Object> numbered;
+Tree<Object> by_address;
 Tree<const Word> freed;  // addresses, until they are allocated again
 
 const char *verdict_on_unknown(Word handle) {
@@ -51,10 +52,13 @@ void begin_instance() { first_handle = next_handle = kHandleBit | os::now() * kS
 void set_lenient(bool wanted) { lenient = wanted; }
 bool is_lenient() { return lenient; }
 
-Object *find(Word handle) { return objects.find(handle); }
+Object *find(Word handle) {
+  if (!(handle & kHandleBit)) return by_address.find(handle);
+  return handle % kStep ? nullptr : numbered.find(handle / kStep);
+}
 
 Allocation *find_memory(Word address) {
-  Object *object = objects.at_or_below(address);
+  Object *object = by_address.at_or_below(address);
   auto *memory = object && object->type == type::memory ? static_cast<Allocation *>(object) : nullptr;
   return memory && address - memory->handle < memory->size ? memory : nullptr;
 }
@@ -117,16 +121,17 @@ Object *make_object(Type type) {
 void enrol(Object &object, l0guard_kind_t kind, Object *parent) {
   if (object.handle) {
     freed.erase(object.handle);
+    by_address.insert(object.handle, &object);
   } else {
     object.handle = std::exchange(next_handle, next_handle + kStep);
+    numbered.insert(object.handle / kStep, &object);
   }
-  object.kind = kind;
+  object.kind = static_cast<int16_t>(kind);
   object.process = os::process_id();
   object.parent = parent;
   if (parent) ++parent->children;
   if (parent && !object.device) object.device = parent->device;
   ++object.references;
-  objects.insert(object.handle, &object);
 }
 
 void retire(Object &object) {
@@ -134,12 +139,15 @@ void retire(Object &object) {
   --object.references;
   object.destroyed = true;
   if (object.parent) --object.parent->children;
-  objects.erase(object.handle);
-  if (!(object.handle & kHandleBit)) freed.insert(object.handle, &kStep);
+  if (object.handle & kHandleBit) return numbered.erase(object.handle / kStep);
+  by_address.erase(object.handle);
+  freed.insert(object.handle, &kStep);
 }
 
 const Object *child_of(const Object &parent) {
-  return objects.first([&](const Object &object) { return object.parent == &parent; });
+  const auto is_child = [&](const Object &object) { return object.parent == &parent; };
+  const Object *child = numbered.first(is_child);
+  return child ? child : by_address.first(is_child);
 }
 
 const char *kind_name(const Object &object) {

@@ -88,7 +88,7 @@ BEHAVIOUR(k_zeCommandListImmediateGetIndex, k_zeCommandListImmediateGetFlags, k_
 
 BEHAVIOUR(k_zeFenceCreate) {
   auto &fence = call.create<Event>(L0GUARD_KIND_FENCE, call.object(0), 2);
-  fence.signalled = call.view(1)[ze_fence_desc_t::flags] & ZE_FENCE_FLAG_SIGNALED;
+  fence.state->signalled = call.view(1)[ze_fence_desc_t::flags] & ZE_FENCE_FLAG_SIGNALED;
   return ZE_RESULT_SUCCESS;
 }
 

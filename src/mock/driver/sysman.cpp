@@ -126,7 +126,7 @@ BEHAVIOUR(k_zesDriverGetDeviceByUuidExp) {
       put_uuid(*each->device, View(reinterpret_cast<Word>(uuid)));
       if (std::memcmp(uuid, call.pointers[1], sizeof uuid) != 0) continue;
       call.give(3, each != card);
-      call.give(4, each->variant);
+      call.give(4, uint32_t{each->variant});
       return call.give_handle(2, card);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -11,7 +12,8 @@ namespace l0guard::check {
 namespace {
 
 // Handles often come in a row, 16 apart, so keys that differ only in these bits share an entry.
-constexpr uintptr_t kNeighbours = 0x30;
+constexpr uintptr_t kNeighbours = 0x70;
+constexpr size_t kGroupSize = 8;
 
 uintptr_t group_of(uintptr_t key) { return key | kNeighbours; }
 size_t index_of(uintptr_t key) { return (key & kNeighbours) >> 4; }
@@ -22,7 +24,7 @@ size_t shard_of(uintptr_t key) { return hash_of(group_of(key)) >> 60; }
 
 struct Table::Group {
   uintptr_t key;  // 0 if the place is vacant
-  uint32_t values[4];
+  uint32_t values[kGroupSize];
 };
 
 // Open addressing.
@@ -58,7 +60,7 @@ struct Table::Block {
 
 // A block is filled before it is put in place, so a forked child finds one that it can use.
 bool Table::grow(Block *&block) {
-  const size_t room = block ? 2 * block->room : 128;
+  const size_t room = block ? 2 * block->room : 64;
   auto *larger = static_cast<Block *>(fresh_pages(Block::bytes(room)));
   if (!larger) return false;
   *larger = {room, block ? block->size : 0};
@@ -77,11 +79,11 @@ uint32_t Table::get(uintptr_t key) const {
 
 uint32_t Table::set(uintptr_t key, uint32_t value) {
   Block *&block = shards_[shard_of(key)];
-  if (value ? (!block || block->size >= block->room / 4 * 3) && !grow(block) : !block) return 0;
+  if (value ? (!block || block->size >= block->room / 8 * 7) && !grow(block) : !block) return 0;
   Group &group = block->place(group_of(key));
   if (!std::exchange(group.key, group_of(key))) ++block->size;
   const uint32_t before = std::exchange(group.values[index_of(key)], value);
-  if (!(group.values[0] | group.values[1] | group.values[2] | group.values[3])) block->erase(group);
+  if (std::count(group.values, group.values + kGroupSize, 0) == kGroupSize) block->erase(group);
   return before;
 }
 
@@ -91,7 +93,7 @@ void Table::move_into(Table &other) {
     Block *block = std::exchange(shards_[shard], nullptr);
     if (!block) continue;
     for (const Group &group : *block) {
-      for (size_t i = 0; i < 4; ++i) {
+      for (size_t i = 0; i < kGroupSize; ++i) {
         if (group.values[i]) other.set((group.key & ~kNeighbours) | i << 4, group.values[i]);
       }
     }
