@@ -54,18 +54,22 @@ bool is_script(const char *path) {
   return found;
 }
 
+bool is_same_file(const char *one, const char *other) {
+  struct stat first = {}, second = {};
+  return one && stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 // By the path that was given to exec, where that can be told, since the process is named after it.
 void execute(const char *program, char **arguments) {
   const auto *given = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
-  struct stat named = {}, running = {};
-  if (given && stat(given, &named) == 0 && stat(program, &running) == 0) {
-    if (named.st_dev == running.st_dev && named.st_ino == running.st_ino) execv(given, arguments);
-    // The kernel has put a script's interpreter in front of its path, and will again.
-    for (char **word = arguments; *word; ++word) {
-      if (std::strcmp(*word, given) == 0 && is_script(given)) execv(given, word);
-    }
+  if (is_same_file(given, program)) execv(given, arguments);
+  // The kernel has put a script's interpreter in front of its path, and will again.
+  for (char **word = arguments; given && *word; ++word) {
+    if (std::strcmp(*word, given) == 0 && is_script(given)) execv(given, word);
   }
-  execv(program, arguments);
+  // Run as a program, ld.so has changed AT_EXECFN.
+  execv(is_same_file(arguments[0], program) ? arguments[0] : program, arguments);
 }
 
 // Whether `user` reaches a thread-local variable of `owner` at a fixed offset.
