@@ -99,9 +99,8 @@ def device(new_headers, tmp_path_factory):
     program = tmp_path_factory.mktemp("device") / "device"
     sources = [*CASE_FILES, HERE / "cases.cpp", ROOT / "src" / "mock" / "os" / "linux.cpp"]
     includes = [f"-I{new_headers}", f"-I{ROOT / 'src'}", f"-I{INCLUDE}"]
-    run_tool(
-        "c++", "-std=c++17", "-Wall", "-Werror", *includes, *sources, "-o", program, MOCKS / LOADER_NAME, "-pthread"
-    )
+    libraries = [MOCKS / LOADER_NAME, "-pthread", "-ldl"]
+    run_tool("c++", "-std=c++17", "-Wall", "-Werror", *includes, *sources, "-o", program, *libraries)
     return program
 
 
