@@ -98,10 +98,10 @@ class StepBack {
 
 // Not a library that has only passed the registration on.
 Frame registrant_of(const StepNote &note) {
-  const Frame owner = note.frames[StepNote::kOwner], *end = note.frames + note.depth;
-  const Frame *found = std::find_if(note.frames + StepNote::kRegistration, end,
-                                    [&](const Frame &each) { return !owner.module || each.module == owner.module; });
-  Frame frame = found == end ? owner : *found;
+  const Reference owner = note.frames[StepNote::kOwner].module;
+  size_t index = StepNote::kRegistration;
+  while (index < note.depth && owner && note.frames[index].module != owner) ++index;
+  Frame frame = note.frames[index < note.depth ? index : StepNote::kOwner];
   frame.state &= ~uint32_t{kAroundStep};
   return frame;
 }
@@ -195,8 +195,9 @@ const Mapping *watchers_mapping_at(void *address) {
 
 const void *find_entry_instead(void *address, void *bases) {
   const void *entry = real_find_entry(address, bases);
-  if (entry || walk || !(looked_at = watchers_mapping_at(address))) return entry;
-  return __real__Unwind_Find_FDE(address, bases);
+  if (entry || walk) return entry;
+  looked_at = watchers_mapping_at(address);
+  return looked_at ? __real__Unwind_Find_FDE(address, bases) : nullptr;
 }
 
 int find_object_instead(void *address, FoundObject *found) {
