@@ -1,6 +1,6 @@
 # What the commands load into other programs, on Linux. None of it is part of libl0guard.
-set(l0guard_linker_sources src/tools/linker/module.cpp src/tools/linker/runtime.cpp)
-add_library(l0guard_redirect MODULE src/tools/linker/redirect.cpp src/tools/linker/static_tls.cpp src/tools/linker/module.cpp)
+set(l0guard_linker_sources src/elf/module.cpp src/tools/linker/runtime.cpp)
+add_library(l0guard_redirect MODULE src/tools/linker/redirect.cpp src/tools/linker/static_tls.cpp src/elf/module.cpp)
 foreach(tool check protect)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/tools/${tool}/*.cpp)
   add_library(l0guard_${tool} MODULE ${sources} ${l0guard_linker_sources})

@@ -66,3 +66,17 @@ def test_calls(need, native):
             elif sort not in "WwVv":
                 defined[symbol] = name
     assert wrong_way({(name, defined[symbol]) for name, symbol in wanted if symbol in defined}) == set()
+
+
+def test_the_products_depend_on_each_other_one_way():
+    below = {"elf": set(), "ze": set(), "mock": {"elf", "ze"}, "tools": {"elf", "ze"}}
+    below["testkit"] = {"mock", "tools", "ze"}
+    uses = {
+        (folder, name)
+        for folder in below
+        for path in (SOURCE / folder).rglob("*pp")
+        for name in re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE)
+        if name in below and name != folder
+    }
+    assert ("testkit", "mock") in uses
+    assert {(user, used) for user, used in uses if used not in below[user]} == set()

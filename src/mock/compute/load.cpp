@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::compute {
 namespace {

@@ -1,7 +1,7 @@
 // What only the mock driver knows: its verdicts, its gaps, and the life of each object.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

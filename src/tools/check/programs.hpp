@@ -2,7 +2,7 @@
 // the note away. One that is left is of a program that nobody watched, or that was killed as it started.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

@@ -2,7 +2,7 @@
 // process. What the program sets, it reads back, so it cannot tell.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

@@ -2,7 +2,7 @@
 // be recorded like any other crash. `sigaltstack` does not show it.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

@@ -2,7 +2,7 @@
 // they get a call however it is linked.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::check {
 

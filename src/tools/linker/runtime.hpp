@@ -4,7 +4,7 @@
 // callback. Nothing here takes a lock or allocates.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::tools {
 

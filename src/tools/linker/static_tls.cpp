@@ -15,7 +15,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 #include "tools/linker/valgrind.hpp"
 
 using l0guard::tools::Module;

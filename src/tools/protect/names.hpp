@@ -1,7 +1,7 @@
 // The libraries that the user named with --keep.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::protect {
 

@@ -2,7 +2,7 @@
 // runtime serves later calls all the same, so that handler is spared.
 #pragma once
 
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 namespace l0guard::protect {
 

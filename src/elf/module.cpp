@@ -1,4 +1,4 @@
-#include "tools/linker/module.hpp"
+#include "elf/module.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
