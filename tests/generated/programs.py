@@ -109,7 +109,8 @@ class Programs:
         if not path.exists():
             draft = f"{path}.{os.getpid()}"
             search = [f"-L{self.folder}", f"-Wl,-rpath,{self.folder}", f"-Wl,-rpath-link,{self.folder}/runtime"]
-            command = [*COMPILER, *search, "-Wl,--no-as-needed", *words, "-ldl", "-o", draft]
+            standard = ["-std=gnu++17", "-fno-threadsafe-statics"] if HERE / "module.cpp" in words else []
+            command = [*COMPILER, *standard, *search, "-Wl,--no-as-needed", *words, "-ldl", "-o", draft]
             subprocess.run(command, check=True, timeout=300)
             os.replace(draft, path)
         return path

@@ -16,6 +16,12 @@ def test_the_demo_even_if_freed_memory_is_overwritten():
     assert (ending.code, ending.stderr) == (0, ""), ending.stdout
 
 
+def test_check_leaves_a_correct_python_program_alone():
+    script = "import ctypes; print(ctypes.CDLL('libze_loader.so.1').zeInit(0))"
+    ending = cli("check", "--", sys.executable, "-c", script)
+    assert (ending.code, ending.stdout) == (0, "0\n"), ending.stderr
+
+
 @pytest.mark.l0guard_simulation
 def test_intels_driver_starts(late):
     ending = cli("check", "--driver", "intel", "--", late / "opened")

@@ -21,6 +21,9 @@ StandIn stand_ins[128];
 size_t stand_in_count;
 const link_map *program;
 int (*real_dladdr1)(const void *, Dl_info *, void **, int);
+// Before glibc 2.34 it must be the program's. The watcher's own keeps its errors under a thread-specific key, and in
+// another namespace that has the number of one of the program's.
+decltype(&dlsym) look_up = dlsym;
 
 Original original_of(uintptr_t address) {
   if (!is_own(address)) return {};
@@ -69,6 +72,8 @@ void divert(const Module &module, const char *name, uintptr_t instead, uintptr_t
 
 void divert_dladdr(const Module &module) {
   int (*unused)(const void *, Dl_info *) = nullptr;
+  if (const Elf64_Sym *symbol = module.has_soname("libdl.so.2") ? module.definition("dlsym") : nullptr)
+    look_up = reinterpret_cast<decltype(look_up)>(module.base + symbol->st_value);
   divert(module, {"dladdr1"}, describe, real_dladdr1);
   divert(module, {"dladdr"}, describe_briefly, unused);
 }
@@ -80,6 +85,6 @@ void add_to_program(const link_map *map) {
 const link_map *programs_map() { return program; }
 
 // A module's handle is its link map.
-void *programs_function(const char *name) { return dlsym(const_cast<link_map *>(program), name); }
+void *programs_function(const char *name) { return look_up(const_cast<link_map *>(program), name); }
 
 }  // namespace l0guard::check

@@ -49,7 +49,8 @@ char **original_arguments() {
 bool is_script(const char *path) {
   FILE *file = std::fopen(path, "re");
   if (!file) return false;
-  const bool found = std::fgetc(file) == '#' && std::fgetc(file) == '!';
+  char start[2];
+  const bool found = std::fread(start, sizeof start, 1, file) == 1 && std::memcmp(start, "#!", sizeof start) == 0;
   std::fclose(file);
   return found;
 }
