@@ -98,6 +98,8 @@ Result execute(Call &call, const Command &first, const Command &last) {
     }
     if (const Result result = use_mapped(call, command)) return result;
   }
+  // As with Intel's driver, a fence stands for its newest execution, even if it was not reset.
+  if (last.signal && last.signal->type == type::fence) last.signal->reset();
   if (first.waits.size()) submit(queue, queue, first);
   const Command *next = commands.begin();
   for (Queue *list : lists) {

@@ -70,7 +70,11 @@ Result add_launch(Call &call, Command &command, Word handle, Word groups, bool i
     if (value.object) command.uses.add(value.object);
     use_address(command, value.word());
   }
-  if (kernel->entry_point.is_empty) return ZE_RESULT_SUCCESS;
+  if (kernel->entry_point.is_empty) {
+    // Whoever sets arguments expects results, and may have failed to read the module's file.
+    if (kernel->entry_point.is_described || !kernel->arguments.size()) return ZE_RESULT_SUCCESS;
+    return skip_or_refuse(call, *kernel, {"empty-module", false, {"its module is empty"}});
+  }
   // Tracers' tests launch kernels so, and it would crash here.
   if (kernel->entry_point.parameters.size() && !kernel->arguments.size()) {
     return skip_or_refuse(call, *kernel, {"unset-arguments", false, {"none of its arguments is set"}});

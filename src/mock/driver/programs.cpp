@@ -31,7 +31,10 @@ const compute::Runtime *open_runtime(Obstacle &obstacle) {
 // An ELF file is what a GPU's compiler makes. Anything else is a test's stand-in for a module.
 Obstacle obstacle_of_foreign(const Vector<unsigned char> &bytes) {
   const bool is_code = bytes.size() > 4 && std::memcmp(bytes.begin(), "\177ELF", 4) == 0;
-  return {"native-code", is_code, {"its module is not SPIR-V, and the mock cannot run a GPU's own code"}};
+  // Each is said once, so the one must not use up the other's word.
+  return {is_code ? "native-code" : "unknown-code",
+          is_code,
+          {"its module is not SPIR-V, and the mock cannot run a GPU's own code"}};
 }
 
 }  // namespace
@@ -106,13 +109,14 @@ Result judge_again(Call &call) {
 }
 
 Result skip_or_refuse(Call &call, const Kernel &kernel, const Obstacle &obstacle) {
-  const char *name = kernel.entry_point.name.begin();
+  const char *name = kernel.entry_point.name.size() ? kernel.entry_point.name.begin() : "mock_kernel";
   if (obstacle.is_fault || kernels.load() == Kernels::kRun) {
     say_once(obstacle.word, "the kernel %.200s cannot run: %s", name, obstacle.why.text);
     return call.unsupported(obstacle.word);
   }
   say_once(obstacle.word, "kernels are skipped, so their results are wrong. The first was %.200s: %s", name,
            obstacle.why.text);
+  if (!call.record.is_ok()) publish(call.record);  // what a lenient mock let pass keeps its line
   call.record.verdict = "kernel-skipped";
   call.record.detail = obstacle.word;
   return ZE_RESULT_SUCCESS;

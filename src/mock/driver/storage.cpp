@@ -38,7 +38,8 @@ Word in_whole_pages(Word size) { return (size + os::page_size() - 1) & ~(os::pag
 bool store(Allocation &memory, Word size, Word alignment, bool shareable) {
   memory.size = size;
   const Word page = shareable && os::kCanShare ? os::page_size() : 0;
-  if (size <= page && alignment <= page) {
+  // Not for a whole page: the address of its end, which a kernel may be given, would be that of the next allocation.
+  if (size < page && alignment <= page) {
     memory.bytes = take_page(size);
     if (memory.bytes) memory.storage = Storage::kPage;
     return memory.bytes != 0;

@@ -1,0 +1,75 @@
+"""A launch that computes nothing says so, and a correct program is not refused."""
+
+import ctypes
+import mmap
+
+import pytest
+from gpu import FOREVER, Gpu, described
+from support import ROOT, linux_only, run_script
+
+PRELUDE = """
+from gpu import Gpu, described
+gpu = Gpu(mock.runtime)
+commands = gpu.immediate()
+def kernel(data, *addresses):
+    code, name, module = ctypes.create_string_buffer(data), ctypes.create_string_buffer(b"add"), ctypes.c_void_p()
+    description = described(0x1B, "INP", 0, len(data), ctypes.addressof(code))
+    gpu.call("zeModuleCreate", gpu.context, gpu.device, description, ctypes.byref(module), None)
+    made = gpu.create("zeKernelCreate", module, described(0x1D, "IP", 0, ctypes.addressof(name)))
+    for index, address in enumerate(addresses):
+        gpu.call("zeKernelSetArgumentValue", made, index, 8, ctypes.byref(ctypes.c_void_p(address)))
+    return made
+def launch(made, on=commands):
+    gpu.result("zeCommandListAppendLaunchKernel", on, made, (ctypes.c_uint32 * 3)(1, 1, 1), None, 0, None)
+"""
+
+
+def play(text, **variables):
+    result = run_script(PRELUDE + text, PYTHONPATH=str(ROOT / "tests" / "python"), **variables)
+    assert result.ending.code == 0, result.stderr
+    return result, [call.verdict for call in result.journal.calls if "Launch" in call.function]
+
+
+@pytest.mark.parametrize(("kernels", "verdict"), [("", "kernel-skipped"), ("run", "unsupported")])
+def test_an_empty_module_does_not_pass_for_one_that_computes(kernels, verdict):
+    result, verdicts = play("launch(kernel(b'')); launch(kernel(b'', gpu.memory()))", L0GUARD_MOCK_KERNELS=kernels)
+    assert (verdicts, "its module is empty" in result.stderr) == (["ok", verdict], True)
+
+
+@linux_only
+def test_a_refusal_does_not_silence_a_later_skip(intel):
+    text = "launch(kernel(b'\\x7fELF native')); launch(kernel(b'neither'))"
+    result, verdicts = play(text, L0GUARD_MOCK_CPU_RUNTIME=str(intel / "lib" / "libintelocl.so"))
+    assert (verdicts, "kernels are skipped" in result.stderr) == (["unsupported", "kernel-skipped"], True)
+
+
+def test_a_skip_does_not_hide_what_was_let_pass():
+    text = "made = kernel(b'code'); gpu.call('zeContextDestroy', gpu.context); launch(made)"
+    _, verdicts = play(text, L0GUARD_MOCK_KERNELS="skip", L0GUARD_MOCK_LENIENT="1")
+    assert verdicts == ["parent-destroyed", "kernel-skipped"]
+
+
+def test_the_end_of_an_array_is_not_the_next_allocation():
+    text = f"""
+size, recorded = {mmap.PAGESIZE}, gpu.regular()
+first, *others = [gpu.memory(size) for _ in range(4)]
+launch(kernel(b"code", first, first + size), recorded)
+gpu.call("zeCommandListClose", recorded)
+for other in others:
+    gpu.free(other)
+gpu.execute(gpu.queue(), recorded)
+"""
+    play(text, L0GUARD_MOCK_KERNELS="skip")
+
+
+def test_a_fence_that_was_not_reset_stands_for_the_new_work(l0guard_mock):
+    gpu = Gpu(l0guard_mock.runtime)
+    queue, commands, go, memory = gpu.queue(), gpu.regular(), gpu.event(), gpu.host_memory()
+    fence = gpu.create("zeFenceCreate", queue, described(0x12, "I", 1))
+    gpu.fill(commands, memory, waits=[go])
+    gpu.call("zeCommandListClose", commands)
+    gpu.execute(queue, commands, fence)
+    early = gpu.result("zeFenceQueryStatus", fence)
+    gpu.call("zeEventHostSignal", go)
+    gpu.call("zeFenceHostSynchronize", fence, FOREVER)
+    assert (early, ctypes.string_at(memory, 1)) == (1, b"\1")
