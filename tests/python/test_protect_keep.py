@@ -108,6 +108,37 @@ def test_a_tracer_that_wraps_a_runtime_ends_as_ever(folder, name, exports, wraps
         assert folder.ended(runtime, preloaded=[in_its_place]) == {in_its_place.name}
 
 
+def test_a_tracer_with_a_name_like_the_runtimes(folder):
+    runtime = folder.library("libOpenCL.so.1", OPENCL)
+    longer, shorter = (folder.library(name, OPENCL) for name in ("libOpenCL-trace.so", "libOpenCL.so"))
+    assert folder.ended(linked=[longer, runtime]) == {longer.name}
+    assert folder.ended(runtime, preloaded=[shorter]) == {shorter.name}
+
+
+@pytest.mark.parametrize("options", [[], ["-fno-pie", "-no-pie"]], ids=str)
+def test_cpp_streams_are_flushed_though_a_kept_library_has_a_share_in_them(folder, options):
+    # What <iostream> has before GCC 13.
+    start = "#include <iostream>\nstatic std::ios_base::Init share;\n"
+    (folder.path / "runtime.cpp").write_text(start + 'extern "C" void urLoaderInit() {}')
+    run_tool("c++", "-shared", "-fPIC", "runtime.cpp", "-o", "runtime.so", cwd=folder.path)
+    (folder.path / "main.cpp").write_text(start + 'int main() { std::ios::sync_with_stdio(0); std::cout << "result"; }')
+    run_tool("c++", *options, "main.cpp", "-Wl,--no-as-needed", folder.path / "runtime.so", cwd=folder.path)
+    assert cli("protect", "--", folder.path / "a.out")[:3] == (0, "result", "")
+
+
+def test_registering_a_handler_leaves_dlerror_alone(folder):
+    source = """#include <dlfcn.h>
+    #include <stdlib.h>
+    extern void *__dso_handle;
+    int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
+    int main(void) {
+      dlopen("/no/such/library", 1);
+      __cxa_thread_atexit_impl(free, 0, &__dso_handle), at_quick_exit(abort);
+      return !dlerror();
+    }"""
+    assert cli("protect", "--", folder.build("program", source))[:3] == (0, "", "")
+
+
 def test_two_opencl_loaders_and_a_driver_between_them(folder):
     names = ("libOpenCL-1a2b3c.so.1", "libvendor.so", "libOpenCL.so.1")
     assert folder.ended(*(folder.library(name, OPENCL) for name in names)) == set()

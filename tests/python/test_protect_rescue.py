@@ -78,6 +78,7 @@ static void play() {
     if (step == "reporter-raises") handle(SIGSEGV, [](int number) { signal(number, SIG_DFL), raise(number); });
     if (step == "reporter-crashes") handle(SIGSEGV, [](int) { crash(); });
     if (step == "reporter-returns") handle(SIGSEGV, [](int) {}, SA_RESETHAND), handle(SIGABRT, [](int) {});
+    if (step == "ignored-trap") signal(SIGTRAP, SIG_IGN), raise(SIGTRAP);
     if (step == "default") signal(SIGSEGV, SIG_DFL);
     if (step == "pager") handle(SIGSEGV, [](int) { mprotect(page, 1, PROT_WRITE); });
     if (step == "page-fault") page = (char *)mmap(0, 1, 0, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), *page = 1;
@@ -172,6 +173,7 @@ def test_all_buffered_output_is_written(program, tmp_path):
         "exit pager page-fault",
         "prober exit probe probe _exit-3",
         "exit child-crashes",
+        "exit ignored-trap _exit-3",
     ],
 )
 def test_what_it_leaves_alone(program, steps):

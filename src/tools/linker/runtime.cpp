@@ -55,11 +55,12 @@ bool may_define(const uint32_t *table, uint32_t hash) {
   return word >> hash % 64 & word >> (hash >> table[3]) % 64 & 1;
 }
 
-// A wheel's copy has a hash after the hyphen.
+// A wheel's copy has a hash after a hyphen. With a word there, it is another library.
 bool is_named(const Module &module, const char *stem) {
   const char *name = soname_of(module);
   const size_t length = std::strlen(stem);
-  return std::strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+  if (std::strncmp(name, stem, length) != 0) return false;
+  return name[length] == '.' || (name[length] == '-' && std::strspn(name + length + 1, "0123456789abcdef") >= 6);
 }
 
 bool links(const Module &module, const Module &library) {
@@ -96,6 +97,7 @@ bool precedes_libc(const link_map *map) {
 // that library. A driver looks functions up as well, but it comes after its loader.
 bool is_tracer(const link_map *map, const Runtime &look) {
   const Module module = Module::of(map);
+  const bool is_early = precedes_libc(map), is_preloaded = is_early && !first_to_link(map);
   bool is_past = false, follows_front = false, precedes_front = false, has_named_front = false, precedes_twin = false;
   for (const link_map *each = first_of(map); each; each = each->l_next) {
     is_past |= each == map;
@@ -106,8 +108,8 @@ bool is_tracer(const link_map *map, const Runtime &look) {
     (is_past ? precedes_front : follows_front) = true;
     has_named_front |= is_named(other, look.front);
     precedes_twin |= is_past && std::strcmp(soname_of(other), soname_of(module)) == 0;
+    precedes_twin |= is_past && is_preloaded && is_named(other, look.front);
   }
-  const bool is_early = precedes_libc(map), is_preloaded = is_early && !first_to_link(map);
   bool stands_in_front = is_preloaded || precedes_front || has_named_front;
   if (!look.is_front) stands_in_front = is_preloaded || (!follows_front && (precedes_front || is_early));
   if (look.is_front && is_named(module, look.front)) stands_in_front = precedes_twin;

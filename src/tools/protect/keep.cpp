@@ -40,6 +40,10 @@ L0GUARD_PER_THREAD const void *finalising;
 std::atomic<const void *> spared_owner;
 std::atomic<uintptr_t> spared_function;
 
+// Before GCC 13, each source file with <iostream> registers ~ios_base::Init, and only the last call flushes the
+// streams. This is its address as `last_kept_owner` knows it.
+std::atomic<const void *> stream_closer;
+
 // glibc's dl_find_object.
 struct FoundObject {
   uint64_t flags, begin, end;
@@ -70,7 +74,10 @@ bool is_in_kept_module(const void *owner) {
     const link_map *map = module_at(owner);
     if (!map || !is_candidate(Module::of(map))) return last_plain_owner.store(owner);
     kept = is_kept(map);
-    if (!kept || owner == spared_owner.load() || is_named(Module::of(map))) return;
+    if (!kept) return;
+    void *const *closer = slot_of(Module::of(map), "_ZNSt8ios_base4InitD1Ev");
+    stream_closer.store(closer ? *closer : nullptr);
+    if (owner == spared_owner.load() || is_named(Module::of(map))) return;
     if (const uintptr_t function = task_finisher_of(Module::of(map))) {
       spared_function.store(function);
       spared_owner.store(owner);
@@ -81,6 +88,7 @@ bool is_in_kept_module(const void *owner) {
 }
 
 bool is_spared(const Handler &handler) {
+  if (reinterpret_cast<const void *>(handler.function) == stream_closer.load()) return true;
   const uintptr_t function = spared_function.load();
   return handler.owner == spared_owner.load() &&
          (function == kEveryHandler || function == reinterpret_cast<uintptr_t>(handler.function));

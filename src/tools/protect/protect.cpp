@@ -30,6 +30,8 @@ using SetHandler = sighandler_t(int, sighandler_t);
 constexpr int kMaxMarkers = 1 << 16, kMarkersPerUnload = 64;
 
 Next<int(Destructor, void *, void *)> next_at_exit("__cxa_atexit");
+Next<int(Destructor, void *, void *)> next_at_thread_exit("__cxa_thread_atexit_impl");
+Next<int(Function, void *)> next_at_quick_exit("__cxa_at_quick_exit");
 Next<int(void (*)(int, void *), void *)> next_on_exit("on_exit");
 Next<void(void *)> next_finalize("__cxa_finalize");
 Next<void(int)> next_exit("exit"), next_quick_exit("quick_exit", "GLIBC_2.24"), next_exit_now("_exit");
@@ -107,12 +109,14 @@ sighandler_t set_handler(Next<SetHandler> &next, int number, sighandler_t handle
   return swap_action(number, &action, &old) ? old.sa_handler : next(number, handler);
 }
 
-// Later the dynamic linker may be out of reach: in a signal handler, after vfork, or while a constructor waits.
+// Later the dynamic linker may be out of reach: in a signal handler, after vfork, or while a constructor waits. And
+// a call of it would clear the error that the program is about to ask `dlerror` for.
 __attribute__((constructor)) void prepare() {
   for (auto *each : {&next_exit, &next_quick_exit, &next_exit_now}) each->look_up();
   for (auto *each : {&next_signal, &next_strict_signal}) each->look_up();
   next_sigaction.look_up();
-  next_at_exit.look_up();
+  for (auto *each : {&next_at_exit, &next_at_thread_exit}) each->look_up();
+  next_at_quick_exit.look_up();
   next_on_exit.look_up();
   next_finalize.look_up();
   prepare_to_keep();
@@ -144,16 +148,15 @@ L0GUARD_EXPORT int on_exit(void (*function)(int, void *), void *argument) noexce
 }
 
 L0GUARD_EXPORT int __cxa_thread_atexit_impl(Destructor function, void *argument, void *owner) {
-  static Next<decltype(__cxa_thread_atexit_impl)> next(__func__);
   // Only for --keep: this is where the SYCL runtime waits for a program's last tasks.
   Handler *wrapped = is_in_named_module(owner) ? wrap(function, argument, owner) : nullptr;
-  return wrapped ? next(run_unless_exiting, wrapped, owner) : next(function, argument, owner);
+  return wrapped ? next_at_thread_exit(run_unless_exiting, wrapped, owner)
+                 : next_at_thread_exit(function, argument, owner);
 }
 
 // Its handlers get no argument, so none can be wrapped.
 L0GUARD_EXPORT int __cxa_at_quick_exit(Function function, void *owner) {
-  static Next<decltype(__cxa_at_quick_exit)> next(__func__);
-  return is_in_named_module(cast<void *>(function)) ? 0 : next(function, owner);
+  return is_in_named_module(cast<void *>(function)) ? 0 : next_at_quick_exit(function, owner);
 }
 
 L0GUARD_EXPORT void __cxa_finalize(void *owner) {

@@ -162,6 +162,8 @@ void on_crash(int number, siginfo_t *info, void *untyped) {
     if (action.sa_handler != SIG_IGN) stand_aside(number, *info);
     return;
   }
+  // The kernel lets no fault be ignored, nor does `abort` its signal.
+  if (info->si_code <= 0 && action.sa_handler == SIG_IGN && number != SIGABRT) return;
   const bool is_last_word = !has_handler || number == SIGABRT;
   if (is_in_crash_handler() && (is_last_word || !(action.sa_flags & SA_NODEFER)))
     give_up(handling->number, handling->address);
