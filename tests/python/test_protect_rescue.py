@@ -262,6 +262,12 @@ def test_pythons_exit_callbacks(tmp_path, options):
     assert python(tmp_path, "sys.exit(7)", options=options)[:3] == (7, "work done\n", "")
 
 
+@pytest.mark.parametrize("size", [10, 5000])
+def test_python_still_fails_if_its_output_cannot_be_written(tmp_path, size):
+    script = f"sys.stdout = open('/dev/full', 'w'); print('x' * {size})"
+    assert python(tmp_path, script, "module").code == python(tmp_path, script, "module", seconds=None).code == 120
+
+
 def test_a_hang_in_pythons_finalisation(tmp_path):
     ending = python(tmp_path, "atexit.register(time.sleep, 600); sys.exit(7)", seconds=1)
     assert (ending.code, ending.stdout, words_of(ending)[0]) == (7, "work done\n", "hung")

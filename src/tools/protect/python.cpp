@@ -99,14 +99,22 @@ bool discard(Object *result) {
 }
 
 // It fails if the program's work may not be over, since `multiprocessing` waits for children in a later callback, or if
-// output cannot be written, which makes the status 120.
+// output cannot be written, which makes the status 120. A failed flush may drop its text, so Python's own, which
+// comes later, is given the same error.
 constexpr char kLastWords[] = R"(
 import sys
 if any(not child.daemon for child in getattr(sys.modules.get("multiprocessing.process"), "_children", ())):
     raise RuntimeError
 for stream in filter(None, (sys.stdout, sys.stderr)):
     if not getattr(stream, "closed", False):
-        stream.flush()
+        try:
+            stream.flush()
+        except OSError as error:
+            def fail(stream=stream, error=error):
+                del stream.flush
+                raise error
+            stream.flush = fail
+            raise
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(line_buffering=True)
 )";
