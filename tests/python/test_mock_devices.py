@@ -6,9 +6,9 @@ import pytest
 from support import cli, run
 
 SHOW = """
-import ctypes, struct
+import ctypes, os, struct
 from l0guard.testing import Runtime
-runtime = Runtime()
+runtime = Runtime(os.environ["L0GUARD_SCENE_LOADER"])  # by its name, Windows would find the system's
 runtime.initialise()
 def listed(function, owner):
     count, handles = ctypes.c_uint32(16), (ctypes.c_void_p * 16)()
