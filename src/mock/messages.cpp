@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "mock/os/os.hpp"
 #include "ze/names.hpp"
 
 namespace l0guard::mock {
@@ -55,8 +56,7 @@ bool is_new(const char *function, const char *what) {
 void say_list(const char *format, va_list values) {
   char text[2048];
   std::vsnprintf(text, sizeof text, format, values);
-  std::fprintf(stderr, "l0guard mock: %s\n", text);
-  std::fflush(stderr);  // an abort often follows
+  os::write_error("l0guard mock: ", text);
 }
 
 void say(const char *format, ...) {

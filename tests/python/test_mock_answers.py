@@ -5,7 +5,7 @@ import mmap
 
 import pytest
 from gpu import FOREVER, Gpu, described
-from support import ROOT, linux_only, run_script
+from support import linux_only, run_script
 
 PRELUDE = """
 from gpu import Gpu, described
@@ -25,7 +25,7 @@ def launch(made, on=commands):
 
 
 def play(text, **variables):
-    result = run_script(PRELUDE + text, PYTHONPATH=str(ROOT / "tests" / "python"), **variables)
+    result = run_script(PRELUDE + text, **variables)
     assert result.ending.code == 0, result.stderr
     return result, [call.verdict for call in result.journal.calls if "Launch" in call.function]
 

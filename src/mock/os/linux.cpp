@@ -97,6 +97,11 @@ void append(const char *path, const char *text, size_t size) {
   if (file >= 0) close(file);
 }
 
+void write_error(const char *prefix, const char *text) {
+  std::fprintf(stderr, "%s%s\n", prefix, text);
+  std::fflush(stderr);
+}
+
 uint32_t process_id() { return static_cast<uint32_t>(getpid()); }
 uintptr_t thread_key() { return platform::thread_key(); }
 void yield() { sched_yield(); }

@@ -54,6 +54,9 @@ bool others_are_killed();
 void prepare_to_append(const char *path);
 void append(const char *path, const char *text, size_t size);
 
+// Writes a line to the process's stderr at once, since an abort often follows.
+void write_error(const char *prefix, const char *text);
+
 uint32_t process_id();
 uintptr_t thread_key();
 // Nanoseconds, on the clock that Intel's driver gives as the host's.

@@ -130,6 +130,14 @@ void append(const char *path, const char *text, size_t size) {
   CloseHandle(mutex);
 }
 
+// Not by this module's C runtime. If the program's is another and has redirected stderr, this one is left with a closed
+// handle, whose number may by now be the journal's.
+void write_error(const char *prefix, const char *text) {
+  Text line = {};
+  std::snprintf(line.bytes, sizeof line.bytes, "%s%.4000s\r\n", prefix, text);
+  write(GetStdHandle(STD_ERROR_HANDLE), line.bytes, std::strlen(line.bytes));
+}
+
 uint32_t process_id() { return GetCurrentProcessId(); }
 uintptr_t thread_key() { return GetCurrentThreadId(); }
 
