@@ -161,7 +161,8 @@ def supervising(script):
 
 
 @linux_only
-def test_a_timeout_ends_the_whole_tree_and_nothing_else():
+def test_a_timeout_ends_the_whole_tree_and_nothing_else(need):
+    need(shutil.which("setsid"), "setsid is not installed")
     tree = "(setsid sleep 100 & echo $! >> ids); sh -c 'sleep 100 & echo $! >> ids; wait' & wait"
     *ids, ending = supervising(f"""
         import time
@@ -179,7 +180,8 @@ def test_a_timeout_ends_the_whole_tree_and_nothing_else():
 
 
 @linux_only
-def test_survivors_are_named_and_a_tick_can_end_them():
+def test_survivors_are_named_and_a_tick_can_end_them(need):
+    need(shutil.which("setsid"), "setsid is not installed")
     assert supervising("""
         import math
         command = ["sh", "-c", "mkfifo p; (setsid sh -c 'echo $$ > p; read x < q' &); read id < p; rm p; exit 3"]
