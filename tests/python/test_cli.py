@@ -4,7 +4,7 @@ import shlex
 import shutil
 
 import pytest
-from support import ROOT, WINDOWS, cli, linux_only, run_tool
+from support import ROOT, WINDOWS, cli, linux_only, run_script, run_tool
 
 from l0guard._files import LOADER_NAME, MOCKS, library
 from l0guard.cli.doctor import advice
@@ -167,13 +167,26 @@ def test_check_without_arguments_says_what_it_needs():
     assert (ending.code, "--start FUNCTION --stop FUNCTION" in ending.stderr) == (2, True)
 
 
+def leaves_the_process(rig):
+    """As the kernel sees it, with none of l0guard's Python."""
+    script = """
+    import _ctypes, ctypes, os, sys
+    loader = ctypes.CDLL(sys.argv[1])
+    assert loader.zeInit(0) == 0
+    _ctypes.dlclose(loader._handle)
+    print(os.path.realpath(sys.argv[1]) in open("/proc/self/maps").read())
+    """
+    return {"False\n": True, "True\n": False}[run_script(script, rig.loader, prelude="", rig=rig).ending.stdout]
+
+
 @pytest.mark.l0guard_loader
 @pytest.mark.l0guard_simulation
 def test_doctor(l0guard_rig):
     report = json.loads(cli("doctor", "--json", rig=l0guard_rig).stdout)
     facts = report["level_zero"]
     assert (facts["path"], facts["version"]) == (str(l0guard_rig.loader), l0guard_rig.version)
-    assert facts["unloadable"] == (not facts["version"].startswith("1.2"))
+    unloadable = not facts["version"].startswith("1.2") if WINDOWS else leaves_the_process(l0guard_rig)
+    assert facts["unloadable"] == unloadable
     assert facts["drivers"][0]["devices"][0]["name"] == l0guard_rig.device
     assert {"exit", "unload_notice" if WINDOWS else "hook"} <= set(facts["guard"]["signals"])
     assert report["simulated"] == (l0guard_rig.tier == "simulation")
