@@ -105,6 +105,7 @@ class Stage:
         driver = libraries.find_loaded(os.environ["L0GUARD_SCENE_DRIVER"])
         if driver:
             driver.l0guard_mock_begin_race()
+            driver.l0guard_mock_stretch_race()
         count = int(os.environ["L0GUARD_SCENE_THREADS"])
         ready, one_at_a_time = threading.Barrier(count + 1), threading.Lock()
 

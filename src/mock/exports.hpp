@@ -31,6 +31,10 @@ L0GUARD_EXPORT void l0guard_mock_hold_work(int hold);
 // and few enough that a tracer with thousands of handles still ends.
 L0GUARD_EXPORT void l0guard_mock_begin_race();
 
+// For the next 1.5 s, those releases also wait while the main thread computes. An interpreter may need longer to
+// reach its exit than they take, and its other threads end when they return to it.
+L0GUARD_EXPORT void l0guard_mock_stretch_race();
+
 // From now on every call answers UNINITIALIZED, and the mock loader says that it is in teardown.
 L0GUARD_EXPORT void l0guard_mock_tear_down();
 L0GUARD_EXPORT int l0guard_mock_in_teardown();

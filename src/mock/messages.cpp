@@ -59,13 +59,6 @@ void say_list(const char *format, va_list values) {
   os::write_error("l0guard mock: ", text);
 }
 
-void say(const char *format, ...) {
-  va_list values;
-  va_start(values, format);
-  say_list(format, values);
-  va_end(values);
-}
-
 void say_gap(const ze::Record &record) {
   const char *what = record.detail ? record.detail : "this function";
   if (!is_new(record.function, what)) return;
@@ -74,6 +67,13 @@ void say_gap(const ze::Record &record) {
 }
 
 }  // namespace
+
+void say(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  say_list(format, values);
+  va_end(values);
+}
 
 bool say_once(const char *kind, const char *format, ...) {
   if (!is_new(kind)) return false;

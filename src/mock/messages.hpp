@@ -1,12 +1,14 @@
-// What the mocks say on stderr: each kind of thing once in a process.
+// What the mocks say on stderr.
 #pragma once
 
 #include "ze/record.hpp"
 
 namespace l0guard::mock {
 
-// Writes "l0guard mock: " and the text, formatted as by printf, as a line, unless something of this kind has been said.
-// True if it did.
+// Writes "l0guard mock: " and the text, formatted as by printf, as a line.
+void say(const char *format, ...);
+
+// The same, unless something of this kind has been said in the process. True if it wrote.
 bool say_once(const char *kind, const char *format, ...);
 
 // Names a bad call or a gap, once for each function and verdict. Any other record is passed over.

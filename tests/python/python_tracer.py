@@ -3,7 +3,10 @@
 import ctypes
 import functools
 import os
+import sys
 import threading
+import time
+import types
 
 import l0guard
 from l0guard.testing import Runtime
@@ -30,6 +33,19 @@ def start_unguarded():
         return None, functools.partial(runtime.library[l0guard.KINDS[kind].function], ctypes.c_void_p(handle))
 
     start(keep)
+
+
+class SlowToFinalise:
+    def __del__(self, now=time.monotonic):
+        end = now() + 0.6
+        while now() < end:
+            pass
+
+
+def start_unguarded_in_a_large_program():
+    start_unguarded()
+    sys.modules["large"] = types.ModuleType("large")
+    sys.modules["large"].data = SlowToFinalise()
 
 
 def start_drop_in():

@@ -153,3 +153,9 @@ def test_unguarded_control_in_python(scene):
     status = "crash" if "access violation" in result.stderr else result.finding.status
     # Python's exit handlers all come before the driver's.
     assert status in (["safe"] if scene in HARMLESS | {"early-atexit"} else ["bad-call", "crash"]), result
+
+
+@linux_only
+def test_a_race_outlasts_an_interpreter_that_is_slow_to_exit():
+    result = play("race-exit", python_tracer("unguarded_in_a_large_program"))
+    assert result.finding.status in ("bad-call", "crash"), result

@@ -6,6 +6,7 @@
 #include "mock/driver/programs.hpp"
 #include "mock/driver/work.hpp"
 #include "mock/exports.hpp"
+#include "mock/messages.hpp"
 #include "mock/os/os.hpp"
 #include "mock/tracing.hpp"
 #include "ze/releases.hpp"
@@ -29,6 +30,7 @@ std::atomic<uint32_t> inside;  // slow calls of the process below
 std::atomic<uint32_t> inside_process;
 std::atomic<Id> slow_function;
 std::atomic<uint32_t> racing_releases;
+std::atomic<uint64_t> stretched_until;
 std::atomic<void (*)(const Record *)> observer;
 
 std::atomic<uintptr_t> lock_owner;
@@ -36,6 +38,8 @@ uint32_t lock_depth;
 
 constexpr uint32_t kRacingReleases = 6;
 constexpr uint32_t kRaceDelayUs = 100000;
+// With one delay on top, this is still less than a guard waits for a call.
+constexpr uint64_t kMostStretch = uint64_t{L0GUARD_DEFAULT_TIMEOUT_MS} * 1000000 * 3 / 4;
 
 void die() {
   if (dead.exchange(true)) return;
@@ -64,8 +68,7 @@ void read_faults(const char *variable, Apply apply) {
     char *number = end;
     const auto value = static_cast<uint32_t>(number ? std::strtoul(number, &end, 0) : 0);
     if (end == number || (*end && *end != ',') || !apply(item, value)) {
-      std::fprintf(stderr, "l0guard mock: %s: expected FUNCTION=NUMBER with a known function at '%s'\n", variable,
-                   item);
+      say("%s: expected FUNCTION=NUMBER with a known function at '%s'", variable, item);
       return;
     }
     item = *end ? end + 1 : end;
@@ -96,13 +99,24 @@ bool take_one(std::atomic<uint32_t> &count) {
   return times > 0;
 }
 
+// Returns what is left of the delay. Only time in which the main thread waits is taken from it.
+uint32_t stretch(uint32_t delay_us) {
+  constexpr uint32_t kStepUs = 5000;
+  while (delay_us > kStepUs && os::now() < stretched_until.load()) {
+    os::sleep_us(kStepUs);
+    if (!os::main_thread_is_busy_elsewhere()) delay_us -= kStepUs;
+  }
+  return delay_us;
+}
+
 void linger(Id id, bool is_release) {
-  const uint32_t delay_us = is_release && take_one(racing_releases) ? kRaceDelayUs : faults[id].delay_us.load();
+  const bool races = is_release && take_one(racing_releases);
+  const uint32_t delay_us = races ? kRaceDelayUs : faults[id].delay_us.load();
   if (!delay_us) return;
   slow_function.store(id);
   inside_process.store(os::process_id());
   inside.fetch_add(1);
-  os::sleep_us(delay_us);
+  os::sleep_us(races ? stretch(delay_us) : delay_us);
   inside.fetch_sub(1);
 }
 
@@ -205,7 +219,7 @@ uint32_t setting(const char *variable, uint32_t otherwise, uint32_t least, uint3
   char *end = nullptr;
   const unsigned long long value = std::strtoull(text.bytes, &end, 10);
   if (text.bytes[0] && !*end && value >= least && value <= most) return static_cast<uint32_t>(value);
-  if (text.bytes[0]) std::fprintf(stderr, "l0guard mock: %s must be a number from %u to %u\n", variable, least, most);
+  if (text.bytes[0]) say("%s must be a number from %u to %u", variable, least, most);
   return otherwise;
 }
 
@@ -264,6 +278,7 @@ void l0guard_mock_hold_work(int hold) {
 }
 
 void l0guard_mock_begin_race() { racing_releases.store(kRacingReleases); }
+void l0guard_mock_stretch_race() { stretched_until.store(os::now() + kMostStretch); }
 void l0guard_mock_tear_down() { in_teardown.store(true); }
 int l0guard_mock_in_teardown() { return in_teardown.load(); }
 int l0guard_mock_is_dead() { return dead.load(); }
@@ -273,6 +288,7 @@ void l0guard_mock_reset() {
   open_journal();
   in_teardown.store(false);
   racing_releases.store(0);
+  stretched_until.store(0);
   for (Fault &fault : faults) {
     fault.delay_us.store(0);
     fault.times.store(0);

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,6 +88,16 @@ void after_all_libraries(void (*function)()) {
 }
 
 bool others_are_killed() { return false; }
+
+bool main_thread_is_busy_elsewhere() {
+  if (syscall(SYS_gettid) == getpid()) return false;
+  const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  char line[128] = {};
+  const char *name_end = read(file, line, sizeof line - 1) > 0 ? std::strrchr(line, ')') : nullptr;
+  close(file);
+  return name_end && (std::strncmp(name_end, ") R", 3) == 0 || std::strncmp(name_end, ") D", 3) == 0);
+}
 
 void prepare_to_append(const char *) {}
 

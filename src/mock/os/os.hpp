@@ -50,6 +50,9 @@ void after_all_libraries(void (*function)());
 // Whether the OS has killed all other threads, as Windows does at exit.
 bool others_are_killed();
 
+// Whether the main thread is running or ready to, and is not the caller. False where the OS does not say.
+bool main_thread_is_busy_elsewhere();
+
 // Names the one file that the calling module will append to, or none if it is empty.
 void prepare_to_append(const char *path);
 void append(const char *path, const char *text, size_t size);

@@ -159,6 +159,8 @@ void set_thread_flag(bool value) {
   TlsSetValue(flag_index.load(), value ? &flag_index : nullptr);
 }
 
+bool main_thread_is_busy_elsewhere() { return false; }
+
 void around_fork(void (*)(), void (*)()) {}
 
 void yield() { SwitchToThread(); }
