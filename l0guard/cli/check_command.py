@@ -120,7 +120,6 @@ def _weigh(verdict: Verdict, seen: Records, ending: judge.Ending, environment: M
     verdict.unwatched = [os.path.basename(name) or "-" for name in unwatched]
     verdict.gaps = [name for name in seen.named("gap") if not accepted.covers(["-"], "gap", name)]
 
-    used = {record.process for record in seen.of("used")}
     deaths = [each for each in verdict.findings if each.death]
     # If the command's own death has been accepted, so has its status.
     is_explained = any(each.process == outcome.process for each in deaths)
@@ -136,9 +135,9 @@ def _weigh(verdict: Verdict, seen: Records, ending: judge.Ending, environment: M
     ]
     unexplained = [
         *filter(None, [None if is_explained else doubts.failure(seen, ending)]),
-        *(f"process {each.process} crashed before its exit" for each in verdict.failures if each.process in used),
+        *(f"process {each.process} crashed before its exit" for each in verdict.failures if each.process in seen.users),
         *doubts.cut_short(seen, ending),
-        *["the command never used Level Zero"] * (not used and not deaths),
+        *["the command never used Level Zero"] * (not seen.users and not deaths),
     ]
     if not verdict.left(verdict.findings):
         verdict.error = next(iter([*blind, *unexplained]), None)
@@ -196,8 +195,7 @@ def check(
     ending = judge.Ending(outcome.process, outcome.code, clock.stuck, clock.excused)
     at_exit, earlier = judge.deaths(seen, ending)
     # A program may have a child crash on purpose, and at a time-out most processes are only waiting.
-    used = {record.process for record in seen.of("used")}
-    failures = [each for each in earlier if each.process in used or (each.status == "crash" and outcome.code)]
+    failures = [each for each in earlier if each.process in seen.users or (each.status == "crash" and outcome.code)]
     findings = [*judge.bad_calls(seen), *at_exit]
     verdict = Verdict(
         command, rig, outcome, accepted or Accepted(), findings, judge.leaks(seen), failures, variables or {}

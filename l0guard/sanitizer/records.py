@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntFlag
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,6 +125,11 @@ class Records:
     first_process: int = 0
     exits: list[Exit] = field(default_factory=list)
     starts: list[Start] = field(default_factory=list)
+
+    @cached_property
+    def users(self) -> set[int]:
+        """The processes that used Level Zero."""
+        return {record.process for record in self.of("used")}
 
     def of(self, *whats: str) -> list[Record]:
         return [record for record in self.records if record.what in whats]

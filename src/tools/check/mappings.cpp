@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tools/linker/program.hpp"
 #include "tools/linker/runtime.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
@@ -88,12 +89,11 @@ void add_silent_mappings() {
 }
 
 Mapping *add_mapping(const Module &module) {
-  char program[1024] = {};
-  const bool is_program = !*module.name && readlink("/proc/self/exe", program, sizeof program - 1) > 0;
+  const bool is_program = !*module.name;
   uint32_t sort = is_program ? uint32_t{kProgram} : 0;
   if (module.definition("Py_FatalError")) sort |= kInterpreter;
   if (!is_program && tools::looks_like(module)) sort |= kGpuStack;
-  return add(module, module.segments(), name_of_file(is_program ? program : module.name, sort));
+  return add(module, module.segments(), name_of_file(is_program ? tools::Program().path : module.name, sort));
 }
 
 Range<Mapping> mappings() { return {all, count.load()}; }

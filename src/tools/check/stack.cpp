@@ -15,16 +15,12 @@
 #include "tools/check/signals.hpp"
 #include "tools/check/steps.hpp"
 #include "tools/check/sync.hpp"
+#include "tools/linker/found_object.hpp"
+#include "tools/linker/program.hpp"
 
 extern "C" const void *__real__Unwind_Find_FDE(void *address, void *bases);  // NOLINT(bugprone-reserved-identifier)
 
-// How glibc's dl_find_object begins.
-struct FoundObject {
-  uint64_t flags;
-  uintptr_t begin, end;
-  const link_map *map;
-  const char *frame_table;
-};
+using l0guard::tools::FoundObject;
 
 namespace l0guard::check {
 namespace {
@@ -204,7 +200,7 @@ int find_object_instead(void *address, FoundObject *found) {
   if (real_find_object(address, found) == 0) return 0;
   const Mapping *own = watchers_mapping_at(address);
   if (!own) return -1;
-  *found = {0, own->begin, own->begin + own->size.load(), programs_map(), own->frame_table()};
+  *found = {0, own->begin, own->begin + own->size.load(), programs_map(), own->frame_table(), {}};
   return 0;
 }
 
@@ -223,9 +219,7 @@ void find_landmarks(const tools::Module &module) {
     for (const char *name : {"dlclose", "dlopen", "dlmopen"}) find(name, Landmark::kUnload);
     find("abort", Landmark::kAbort);
   }
-  // A program that only embeds Python goes on after it.
-  if (char program[1024] = {}; !*module.name && readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-    is_pythons_program = std::strstr(std::strrchr(program, '/'), "python") != nullptr;
+  if (!*module.name) is_pythons_program = tools::Program().is_python();
   if (!is_pythons_program) return;
   for (const char *name : {"Py_BytesMain", "Py_Main", "Py_RunMain"}) find(name, Landmark::kPythonsMain);
   for (const char *name : {"Py_FinalizeEx", "Py_Finalize", "Py_Exit"}) find(name, Landmark::kPythonsEnd);

@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "elf/module.hpp"
+#include "tools/linker/program.hpp"
 #include "tools/linker/valgrind.hpp"
 
 using l0guard::tools::Module;
@@ -141,9 +141,10 @@ size_t room_made() {
 
 // It returns only to say why it cannot.
 const char *start_again(size_t room, size_t more) {
-  char program[PATH_MAX] = {}, number[24];
+  const l0guard::tools::Program program;
+  char number[24];
   if (l0guard::tools::is_under_valgrind()) return "an exec would take the program from under valgrind";
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0) return "/proc is missing";
+  if (!*program.path) return "/proc is missing";
   const char *old = std::getenv("GLIBC_TUNABLES");
   char *changed = nullptr;
   std::snprintf(number, sizeof number, "%zu", room + more);
@@ -151,7 +152,7 @@ const char *start_again(size_t room, size_t more) {
     return "memory is short";
   char **arguments = original_arguments();
   if (arguments && setenv("GLIBC_TUNABLES", changed, 1) == 0 && setenv(kRoom, number, 1) == 0)
-    execute(program, arguments);
+    execute(program.path, arguments);
   std::free(static_cast<void *>(arguments));
   std::free(changed);
   return "the program cannot be started again";

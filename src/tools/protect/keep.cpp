@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "tools/linker/found_object.hpp"
 #include "tools/protect/modules.hpp"
 #include "tools/protect/names.hpp"
 #include "tools/protect/next.hpp"
@@ -43,13 +44,6 @@ std::atomic<uintptr_t> spared_function;
 // Before GCC 13, each source file with <iostream> registers ~ios_base::Init, and only the last call flushes the
 // streams. This is its address as `last_kept_owner` knows it.
 std::atomic<const void *> stream_closer;
-
-// glibc's dl_find_object.
-struct FoundObject {
-  uint64_t flags, begin, end;
-  link_map *map;
-  uint64_t reserved[16];
-};
 
 // It is in glibc from 2.35, and takes no lock.
 Next<int(const void *, FoundObject *)> find_object("_dl_find_object");

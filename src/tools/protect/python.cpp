@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <climits>
 #include <cstdint>
 #include <cstring>
 
+#include "tools/linker/program.hpp"
 #include "tools/protect/modules.hpp"
 
 namespace l0guard::protect {
@@ -207,18 +207,11 @@ int audit(const char *event, Object *, void *) {
   return 0;
 }
 
-// A program that embeds Python goes on after it, and has a status of its own.
-bool is_pythons_own_program() {
-  char path[PATH_MAX] = {};
-  return readlink("/proc/self/exe", path, sizeof path - 1) > 0 &&
-         std::strncmp(tools::file_name(path), "python", 6) == 0;
-}
-
 }  // namespace
 
 void watch_python(void (*begin)(int)) {
   bool found = false;
-  if (is_pythons_own_program()) with_linker_lock([&] { found = find_python(); });
+  if (tools::Program().is_python()) with_linker_lock([&] { found = find_python(); });
   begin_exit = begin;
   main_thread = pthread_self();
   lacks_hook.store(found);
