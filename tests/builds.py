@@ -60,7 +60,7 @@ class Builds:
                 options = (*options, "-DCMAKE_CXX_FLAGS_RELEASE=-O1")  # it compiles in little over half the time
             folder = ROOT / "build" / "tests" / flavour
             if OTHER_SYSTEM:  # one build serves them all
-                folder = ROOT / "build" / "systems" / "native" / flavour
+                folder = ROOT / "build" / "systems" / f"native-{flavour}"
                 cc, cxx = manylinux_compilers(os.environ["L0GUARD_MANYLINUX"])
                 options = (*options, f"-DCMAKE_C_COMPILER={cc}", f"-DCMAKE_CXX_COMPILER={cxx}")
             with exclusively(folder):

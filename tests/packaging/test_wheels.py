@@ -45,10 +45,11 @@ class Installation:
         return done.stdout
 
     def build(self, *arguments, **variables):
-        """Runs pip with the compilers. Paths are then alike from one build to the next, for a compiler cache."""
+        """Runs pip with the compilers. Paths and flags are as in the checkout's builds, for a compiler cache."""
         (scratch := self.folder / "scratch").mkdir()
         variables = {"CC": "cc", "CXX": "c++", "TMPDIR": str(scratch), "CCACHE_BASEDIR": str(scratch), **variables}
-        run_tool(self.python, "-m", "pip", *arguments, "--config-settings=build-dir=build", env=variables)
+        settings = ["--config-settings=build-dir=build/ci/package", "--config-settings=cmake.define.L0GUARD_WERROR=ON"]
+        run_tool(self.python, "-m", "pip", *arguments, *settings, env=variables)
 
 
 def make_sdist(need, folder):
