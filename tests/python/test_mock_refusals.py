@@ -100,6 +100,39 @@ def test_a_lenient_mock_refuses_what_would_read_freed_memory():
     ]
 
 
+@pytest.mark.parametrize("size", [64, 1 << 20])
+def test_a_command_with_freed_memory_is_refused(size):
+    result = play(f"""
+        commands, host, memory = gpu.immediate(), ctypes.create_string_buffer(8), gpu.memory({size})
+        gpu.free(memory)
+        last = memory + {size} - 8
+        for what, *arguments in [("MemoryCopy", last, host, 8), ("MemoryCopy", host, memory, 8),
+                                 ("MemoryFill", last, host, 1, 8), ("WriteGlobalTimestamp", last)]:
+            assert runtime.result("zeCommandListAppend" + what, commands, *arguments, None, 0, None)
+        gpu.append("MemoryCopy", commands, memory, host, 0)
+        print(memory)
+    """)
+    expected = ("already-destroyed", int(result.ending.stdout))
+    assert [(call.verdict, call.handle) for call in result.journal.bad_calls] == [expected] * 4
+
+
+def test_freed_memory_that_is_in_use_again_is_not_taken_for_freed():
+    result = play("""
+        import random
+        commands, choose, freed, again = gpu.immediate(), random.Random(1).choice, set(), set()
+        for _ in range(300):
+            size = choose([64, 5000, 1 << 20, 3 << 20])
+            memory, host = choose([gpu.memory, gpu.host_memory])(size), ctypes.create_string_buffer(size)
+            gpu.append("MemoryCopy", commands, memory, host, size)
+            gpu.wait(commands)
+            gpu.free(memory)
+            again |= freed & {memory}
+            freed.add(memory)
+        assert again
+    """)
+    assert not result.journal.bad_calls
+
+
 def test_a_struct_that_is_not_filled_or_read_is_a_gap():
     result = play("""
         units = described(0x10005, chained=described(0x1000D))

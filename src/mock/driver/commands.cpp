@@ -36,6 +36,22 @@ Word span_of(const Command &command, const Region &region) {
   return (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
 }
 
+// An address that is no allocation's, and was not lately, is the host's.
+Result use_memory(Call &call, Command &command, const Region &region) {
+  Allocation *memory = find_memory(region.start);
+  if (!memory) {
+    const Word freed = command.bytes() ? start_of_freed(region.start) : 0;
+    return freed && !judge(freed, type::memory, call.record) ? ZE_RESULT_ERROR_INVALID_ARGUMENT : ZE_RESULT_SUCCESS;
+  }
+  const Word room = memory->handle + memory->size - region.start;
+  // A range may go on into the next reservation.
+  if (memory->storage != Allocation::Storage::kReserved && span_of(command, region) > room) {
+    return call.reject("the bytes run past the end of their allocation", ZE_RESULT_ERROR_INVALID_SIZE);
+  }
+  command.uses.add(memory);
+  return ZE_RESULT_SUCCESS;
+}
+
 // Reserved addresses need memory behind them when the command is submitted, and not when it is recorded.
 Result use_mapped(Call &call, Command &command) {
   for (const Region &region : {command.to, command.from}) {
@@ -123,23 +139,12 @@ Result append(Call &call, Command command) {
   return result ? result : finish_call(call);
 }
 
-bool use_memory(Command &command, const Region &region) {
-  Allocation *memory = find_memory(region.start);
-  if (!memory) return true;
-  const Word room = memory->handle + memory->size - region.start;
-  // A range may go on into the next reservation.
-  const bool fits = memory->storage == Allocation::Storage::kReserved || span_of(command, region) <= room;
-  command.uses.add(memory);
-  return fits;
-}
-
 Result append_transfer(Call &call, Command command) {
   const bool copies = command.action == Action::kCopy;
   if (!command.to.start || (copies && !command.from.start)) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-  if (!use_memory(command, command.to) || (copies && !use_memory(command, command.from))) {
-    return call.reject("the bytes run past the end of their allocation", ZE_RESULT_ERROR_INVALID_SIZE);
-  }
-  return append(call, command);
+  Result result = use_memory(call, command, command.to);
+  if (!result && copies) result = use_memory(call, command, command.from);
+  return result ? result : append(call, command);
 }
 
 BEHAVIOUR(k_zeCommandQueueExecuteCommandLists) {
@@ -240,7 +245,7 @@ BEHAVIOUR(k_zeCommandListAppendQueryKernelTimestamps) {
     command.subject = static_cast<Event *>(find(as<Word>(call[2])[n]));
     command.to.start = call[3] + (call[4] ? as<size_t>(call[4])[n] : n * kSize);
     command.extent[0] = kSize;
-    if (!use_memory(command, command.to)) return ZE_RESULT_ERROR_INVALID_SIZE;
+    if (const Result result = use_memory(call, command, command.to)) return result;
     add_events(call, n == 0 ? &command : nullptr, nullptr);
     if (const Result result = add(call, command)) return result;
   }

@@ -13,7 +13,4 @@ Result append(Call &call, Command command);
 // The same for a copy or a fill, whose memory it checks and keeps in use.
 Result append_transfer(Call &call, Command command);
 
-// False if the bytes run past the end of their allocation. Any other address is the host's.
-bool use_memory(Command &command, const Region &region);
-
 }  // namespace l0guard::mock

@@ -15,6 +15,12 @@ bool store(Allocation &memory, Word size, Word alignment, bool shareable);
 // Counts it against the memory of the device, if there is one. False if that has no room.
 bool charge(Allocation &memory, Object *device);
 
+// For `start_of_freed`.
+void note_freed(const Allocation &memory);
+
+// Of the freed allocation that has this address. 0 if there is none, or its bytes may be in other use by now.
+Word start_of_freed(Word address);
+
 // memory.cpp
 
 // Enrols it under the call's first argument, and writes its handle to the last.

@@ -2,6 +2,7 @@
 #include "ze/releases.hpp"
 
 #include "mock/driver/driver.hpp"
+#include "mock/driver/memory.hpp"
 #include "mock/driver/work.hpp"
 
 namespace l0guard::mock {
@@ -54,6 +55,7 @@ Result release(Call &call) {
     }
     judge_waits(*object, call.record);
   }
+  if (object->type == type::memory) note_freed(static_cast<Allocation &>(*object));
   retire(*object);
   return ZE_RESULT_SUCCESS;
 }

@@ -14,10 +14,46 @@ Word fresh_pages;
 Word fresh_end;
 struct Pages : Allocated, Vector<Word>{} * used_pages;  // not listed in themselves, where a program may still write
 
+// What the program has freed and the mock still has, and so cannot be the host's own memory. By address.
+struct Freed : Allocated {
+  Word bytes;
+  Word size;
+  void *block = nullptr;  // once it is set aside
+  Freed *newer = nullptr;
+
+  Word cost() const { return in_whole_pages(bytes + size - reinterpret_cast<Word>(block)); }
+};
+Tree<Freed> freed;
+
+void forget(Word bytes) {
+  delete freed.find(bytes);
+  freed.erase(bytes);
+}
+
+// The heap gets a block back only after this many more bytes have been freed.
+constexpr Word kSetAside = 64 << 20;
+
+void give_back(void *block, Word bytes) {
+  static Freed *oldest, *newest;
+  static Word total;
+  Freed *last = freed.find(bytes);
+  if (last) last->block = block;
+  if (!last || last->cost() > kSetAside) return forget(bytes), std::free(block);
+  (oldest ? newest->newer : oldest) = last;
+  newest = last;
+  for (total += last->cost(); total > kSetAside;) {
+    const Freed *gone = std::exchange(oldest, oldest->newer);
+    total -= gone->cost();
+    std::free(gone->block);
+    forget(gone->bytes);
+  }
+}
+
 Word take_page(Word size) {
   if (!used_pages) used_pages = new Pages;
   if (used_pages->size()) {
     const Word page = used_pages->take_last();
+    forget(page);
     std::memset(as<void>(page), 0, size);
     return page;
   }
@@ -64,6 +100,16 @@ bool charge(Allocation &memory, Object *device) {
   return true;
 }
 
+void note_freed(const Allocation &memory) {
+  if (memory.storage != Storage::kHeap && memory.storage != Storage::kPage) return;
+  freed.insert(memory.bytes, new Freed{{}, memory.bytes, memory.size});
+}
+
+Word start_of_freed(Word address) {
+  const Freed *memory = freed.at_or_below(address);
+  return memory && address - memory->bytes < memory->size ? memory->bytes : 0;
+}
+
 Allocation::~Allocation() {
   for (Device *each = counted ? device : nullptr; each; each = each->card) each->allocated -= size;
   if (files) {
@@ -73,7 +119,7 @@ Allocation::~Allocation() {
     // Other processes keep the file's pages, so these addresses need new ones before they are used again.
     if ((storage == Storage::kHeap || storage == Storage::kPage) && !os::commit(bytes, in_whole_pages(size))) return;
   }
-  if (storage == Storage::kHeap) std::free(block);
+  if (storage == Storage::kHeap) give_back(block, bytes);
   if (storage == Storage::kPage) used_pages->add(bytes);
   if (storage == Storage::kReserved) unmap_all(*this);
   if (storage == Storage::kReserved || storage == Storage::kMapped) os::release(bytes, in_whole_pages(size));
