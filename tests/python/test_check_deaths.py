@@ -27,6 +27,7 @@ def deaths(need, tmp_path_factory):
 
 def check(*arguments, **options):
     ending = cli("check", "--json", *arguments, **options)
+    assert ending.stdout, ending
     return ending.code, json.loads(ending.stdout)
 
 
@@ -187,6 +188,20 @@ def test_pythons_exit_and_its_frames(tmp_path, where, way):
     (death,) = report["failures" if where == "thread" else "findings"]
     assert (code, death["what"]) == (2 if where == "thread" else 1, way)
     assert ("die", str(script), 5) in [(frame["function"], frame["file"], frame["line"]) for frame in death["stack"]]
+
+
+def test_python_may_start_with_sigint_ignored(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(PYTHON, encoding="utf-8")
+    ignoring = ["--", "sh", "-c", 'trap "" INT; exec "$@"', "sh", sys.executable]
+    assert only_finding(*QUICKLY, *ignoring, script, "del", "hang")["what"] == "hang"
+    # None of this is the exit.
+    slow = """import atexit, ctypes, signal, time
+ctypes.CDLL("libze_loader.so.1").zeInit(0)
+assert signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+atexit._run_exitfuncs()
+time.sleep(2)"""
+    assert check(*QUICKLY, *ignoring, "-c", slow)[0] == 0
 
 
 def test_a_bad_call_and_its_fork_have_their_python_lines(tmp_path):

@@ -11,8 +11,10 @@
 #include <csignal>
 #include <initializer_list>
 
+#include "tools/check/exit.hpp"
 #include "tools/check/mappings.hpp"
 #include "tools/check/signals.hpp"
+#include "tools/check/stack.hpp"
 #include "tools/check/sync.hpp"
 
 namespace l0guard::check {
@@ -38,6 +40,12 @@ template <class Result = int>
 bool ask(const char *name) {
   const auto question = function<Result()>(name);
   return question && question();
+}
+
+// A program may run those functions by itself, and then has a frame.
+void *at_exit(void *, void *) {
+  if (!ask<void *>("PyEval_GetFrame") && Stack::here().is_under_pythons_main) begin_exit(StepNote::kPython);
+  return function<void *(long)>("PyBool_FromLong")(0);
 }
 
 // The only way to the dumper that every version has, and that needs no GIL, is Py_FatalError. So a copy of the process
@@ -80,7 +88,28 @@ void find_python(const tools::Module &module) {
 }
 
 bool is_python_finalising() { return ask("Py_IsFinalizing") || ask("_Py_IsFinalizing"); }
+bool is_python_starting() { return is_python_thread() && !ask("Py_IsInitialized") && !is_python_finalising(); }
 bool is_python_thread() { return ask<void *>("PyGILState_GetThisThreadState"); }
+
+void await_pythons_end() {
+  constexpr int kNoArguments = 4;
+  static struct {
+    const char *name;
+    void *(*function)(void *, void *);
+    int flags;
+    const char *help;
+  } method = {"l0guard_check", at_exit, kNoArguments, nullptr};
+  const auto load = function<void *(const char *)>("PyImport_ImportModule");
+  const auto wrap = function<void *(void *, void *, void *)>("PyCFunction_NewEx");
+  const auto call = function<void *(void *, const char *, const char *, ...)>("PyObject_CallMethod");
+  const auto drop = function<void(void *)>("Py_DecRef");
+  if (!load || !wrap || !call || !drop) return;
+  void *module = load("atexit");
+  void *callback = wrap(&method, nullptr, nullptr);
+  void *result = module && callback ? call(module, "register", "O", callback) : nullptr;
+  for (void *each : {result, callback, module}) drop(each);
+  function<void()>("PyErr_Clear")();
+}
 
 void add_python_stacks(Reference record) {
   if (!record || !(ask("Py_IsInitialized") || is_python_finalising())) return;

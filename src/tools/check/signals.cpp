@@ -103,9 +103,18 @@ void install(int number) {
   sigaction(number, &action, nullptr);
 }
 
+// Python gives up its handlers as it begins to finalise, which is the only sign of that. It has none if it finds SIGINT
+// ignored as it starts, as it does in a script's background.
+void watch_python(int number, bool is_set) {
+  if (is_set && is_python_finalising() && Stack::here().is_under_pythons_main) begin_exit(StepNote::kPython);
+  if (is_set || number != SIGINT || !is_python_starting()) return;
+  Action now = {};
+  sigaction(number, nullptr, &now);
+  if (now.sa_handler != SIG_DFL && Stack::here().is_under_pythons_main) await_pythons_end();
+}
+
 int sigaction_instead(int number, const Action *given, Action *before) {
-  // Python gives up its handlers as it begins to finalise, which is the only sign of that.
-  if (given && is_python_finalising() && Stack::here().is_under_pythons_main) begin_exit(StepNote::kPython);
+  watch_python(number, given);
   if (!is_fatal(number)) return real_sigaction(number, given, before);
   Action now = {};
   sigaction(number, nullptr, &now);
