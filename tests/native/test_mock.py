@@ -64,7 +64,7 @@ def test_every_function_is_judged_for_a_dead_runtime(tmp_path):
         "}\n"
         "int on_exit(); __attribute__((constructor)) static void early(void) { zeInit(0); on_exit(late, 0); }"
     )
-    run_tool("cc", "-shared", "-fPIC", "late.c", "-o", "late.so", MOCKS / LOADER_NAME, cwd=tmp_path)
+    run_tool("cc", "-std=gnu11", "-shared", "-fPIC", "late.c", "-o", "late.so", MOCKS / LOADER_NAME, cwd=tmp_path)
     journal = run(["true"], LD_PRELOAD=str(tmp_path / "late.so")).journal.after("loader-died").after("driver-died")
     assert [line.function for line in journal.lines] == names
     assert {line.function for line in journal.lines if line.verdict != "after-death"} == {

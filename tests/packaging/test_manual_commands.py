@@ -7,6 +7,7 @@ block `console`. One that fails ends in "# exits N". A block that follows "`NAME
 import re
 import subprocess
 import sys
+from ctypes.util import find_library
 from dataclasses import dataclass, field
 
 import pytest
@@ -70,7 +71,7 @@ def run_command(command, folder, python=None):
     if script := re.match(BENCHMARK, command.line):
         run_tool(sys.executable, "-c", f"import {(ROOT / script[1]).stem}", cwd=ROOT / "benchmarks")
     elif not re.match(THE_SUITE, command.line):
-        environment = tool_environment()
+        environment = {**tool_environment(), "PYTHONUNBUFFERED": "1"}  # in the order that a terminal shows
         if python:
             prepend(environment, "PATH", python)
         done = subprocess.run(
@@ -94,7 +95,7 @@ def has_commands(page):
 
 @linux_only
 @pytest.mark.parametrize("page", list(filter(has_commands, PAGES)), ids=lambda page: page.name)
-def test_the_commands_of(page, headers, request, tmp_path):
+def test_the_commands_of(page, headers, need, request, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for step in steps(page.read_text("utf-8")):
         if isinstance(step, Command):
@@ -103,6 +104,8 @@ def test_the_commands_of(page, headers, request, tmp_path):
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
                 if not (tmp_path / name).exists():
                     (tmp_path / name).symlink_to(ROOT / name)
+            if "--loader system" in step.line:
+                need(find_library("ze_loader"), "Level Zero's loader is not installed (Debian: libze1)")
             needs_intel = re.search("dpctl|dpnp", step.line)
             run_command(step, tmp_path, request.getfixturevalue("intel") / "bin" if needs_intel else None)
         else:
