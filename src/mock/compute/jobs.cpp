@@ -1,7 +1,9 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <ctime>
 
 #include "mock/compute/parts.hpp"
@@ -14,12 +16,19 @@ struct Job : mock::Allocated {
   cl::Handle queues[2] = {};  // for the runtime's threads, and for the caller's
   cl::Handle event = nullptr;
   mock::Vector<cl::Handle> images;
+  bool has_helper = false;
+  sem_t started = {};
   sem_t ended = {};
+  // The kernel, and the helper, which must be out of the runtime before the program may go on to its exit.
+  std::atomic<int> unfinished{0};
   cl::Status status = 0;  // written before `ended` is posted
   Job *next_idle = nullptr;
 };
 
 namespace {
+
+// The runtime takes up to 4 MiB of whichever stack it runs on.
+constexpr uintptr_t kKernelsStack = 6 << 20;
 
 pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 Job *idle;
@@ -31,6 +40,7 @@ Job *take_job() {
   pthread_mutex_unlock(&idle_lock);
   if (job) return job;
   job = new Job;
+  sem_init(&job->started, 0, 0);
   sem_init(&job->ended, 0, 0);
   const uint64_t here[] = {cl::kQueueProperties, cl::kOnCallingThread, 0};
   job->queues[0] = cl::CreateCommandQueueWithProperties(cl::context, cl::device, nullptr, nullptr);
@@ -67,9 +77,37 @@ cl::Status pass(Kernel *kernel, uint32_t index, const Argument &argument, Job &j
   return status ? status : cl::SetKernelArg(kernel, index, sizeof object, static_cast<const void *>(&object));
 }
 
-// The runtime takes up to 4 MiB of whichever stack it runs on.
+void finish_part(Job &job) {
+  if (job.unfinished.fetch_sub(1) == 1) sem_post(&job.ended);
+}
+
+// The runtime has a thread for each core but one, and counts on whoever waits for a queue to do its share.
+void *help(void *argument) {
+  for (Job &job = *static_cast<Job *>(argument);;) {
+    if (sem_wait(&job.started) != 0) continue;
+    cl::Finish(job.queues[0]);
+    finish_part(job);
+  }
+}
+
+// Of the program's signals it takes only a kernel's faults.
+bool start_helper(Job &job) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&blocked, fault);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 2 * kKernelsStack);
+  pthread_t thread = {};
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const bool runs = pthread_create(&thread, &attributes, help, &job) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  pthread_attr_destroy(&attributes);
+  return runs;
+}
+
 bool has_stack_for_a_kernel() {
-  constexpr uintptr_t kNeeded = 6 << 20;
   static thread_local void *bottom;
   static thread_local size_t size;
   if (pthread_attr_t attributes; !bottom && pthread_getattr_np(pthread_self(), &attributes) == 0) {
@@ -77,7 +115,7 @@ bool has_stack_for_a_kernel() {
     pthread_attr_destroy(&attributes);
   }
   const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(bottom);
-  return left > kNeeded && left < size;
+  return left > kKernelsStack && left < size;
 }
 
 cl::Status enqueue(Kernel *kernel, const Grid &grid, cl::Handle queue, Job &job) {
@@ -96,7 +134,7 @@ cl::Status enqueue(Kernel *kernel, const Grid &grid, cl::Handle queue, Job &job)
 
 void on_end(cl::Handle, cl::Status status, void *job) {
   static_cast<Job *>(job)->status = status;
-  sem_post(&static_cast<Job *>(job)->ended);
+  finish_part(*static_cast<Job *>(job));
 }
 
 // False if the time ran out.
@@ -124,13 +162,18 @@ Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &
     std::snprintf(what, sizeof what, "the CPU runtime refuses its argument %u", index);
     return fail(error, what, status);
   }
-  cl::Handle queue = job->queues[is_brief && has_stack_for_a_kernel()];
+  const bool runs_here = is_brief && has_stack_for_a_kernel();
+  if (!runs_here && !job->has_helper) job->has_helper = start_helper(*job);
+  const bool is_helped = !runs_here && job->has_helper;
+  job->unfinished.store(1 + is_helped);
+  cl::Handle queue = job->queues[runs_here];
   cl::Status status = enqueue(kernel, grid, queue, *job);
   // A runtime that the program loaded by itself is torn down at exit, and then answers success and does nothing.
   const bool started = !status && job->event;
   if (started) status = cl::SetEventCallback(job->event, cl::kComplete, on_end, job);
   if (started && !status) {
     cl::Flush(queue);
+    if (is_helped) sem_post(&job->started);
     return job;
   }
   put_back(job);

@@ -59,6 +59,7 @@ using Callback = void (*)(Handle, Status, void *);
   X(Handle, CreateSampler, Handle, uint32_t, uint32_t, uint32_t, Status *) \
   X(Status, EnqueueNDRangeKernel, Handle, Handle, uint32_t, const size_t *, const size_t *, const size_t *, uint32_t, const Handle *, Handle *) \
   X(Status, Flush, Handle) \
+  X(Status, Finish, Handle) \
   X(Status, SetEventCallback, Handle, Status, Callback, void *) \
   X(Status, ReleaseEvent, Handle)
 
