@@ -193,6 +193,23 @@ def a_kernel_may_wait_for_the_host():
     assert flags[1] == 1
 
 
+def a_kernel_of_one_group_may_wait_for_another():
+    made, flags = module(code("BASIC")), array(c_int, 0, 0)
+    launch(kernel(made, "spin"), pointer(flags))
+    launch(kernel(made, "add"), pointer(flags), c_int(1), on=gpu.immediate())
+    assert gpu.result("zeCommandListHostSynchronize", commands, 60 * 10**9) == 0
+
+
+def a_number_that_equals_an_address_is_no_use_of_it():
+    memory, go, out = gpu.memory(), gpu.event(), array(c_double, *[0] * 8)
+    given = [pointer(out), ctypes.c_byte(), Mixed(), (c_int * 4)(), c_uint64(memory), 8, 4]
+    launch(kernel(module(code("ARGUMENTS")), "echo"), *given, waits=[go])
+    gpu.free(memory)
+    gpu.call("zeEventHostSignal", go)
+    gpu.wait(commands)
+    assert out[5] == memory
+
+
 def a_program_may_end_under_a_kernel():
     launch(kernel(module(code("BASIC")), "spin"), pointer(array(c_int, 0, 0)))
 
@@ -279,6 +296,29 @@ def signals_and_the_environment_stay_the_programs():
 def a_kernel_that_cannot_start_loses_the_device():
     launch(kernel(module(code("ARGUMENTS")), "reverse"), pointer(array(c_int, 0)), 1 << 30)
     assert gpu.result("zeCommandListHostSynchronize", commands, FOREVER) == DEVICE_LOST
+
+
+def launch_from_each_cut_of_a_module():
+    whole, handle = code("BASIC"), c_void_p()
+    description = described(0x1D, "IP", 0, address(b"add"))
+    for size in range(20, len(whole), 4):
+        if gpu.result("zeKernelCreate", module(whole[:size]), description, byref(handle)) == 0:
+            assert gpu.result("zeCommandListAppendLaunchKernel", commands, handle, triple(), None, 0, None) or (
+                gpu.result("zeKernelSetArgumentValue", handle, 0, 8, None) == 0
+                and gpu.result("zeCommandListAppendLaunchKernel", commands, handle, triple(), None, 0, None)
+            ), size
+
+
+def unmap_under_a_kernel():
+    size, go = 1 << 16, gpu.event()
+    reserved = gpu.create("zeVirtualMemReserve", gpu.context, None, size)
+    physical = gpu.create("zePhysicalMemCreate", gpu.context, gpu.device, described(0x20, "IN", 0, size))
+    gpu.call("zeVirtualMemMap", gpu.context, reserved, size, physical, 0, 1)
+    launch(kernel(module(code("BASIC")), "add"), c_void_p(reserved), c_int(1), waits=[go])
+    gpu.result("zeVirtualMemUnmap", gpu.context, reserved, size)
+    gpu.call("zeEventHostSignal", go)
+    gpu.wait(commands)
+    assert c_int.from_address(reserved).value == 1
 
 
 def launch_on_a_swizzled_image():

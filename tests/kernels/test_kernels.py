@@ -65,6 +65,16 @@ def test_a_swizzled_image_is_not_read_in_the_wrong_order(play):
     assert (result.ending.code, result.journal.gaps) == (0, ["zeCommandListAppendLaunchKernel"]), result.stderr
 
 
+def test_a_module_that_is_cut_short_is_refused(play):
+    result = play("launch_from_each_cut_of_a_module")
+    assert (result.ending.code, "its module is cut short" in result.stderr) == (0, True), result.stderr
+
+
+def test_a_kernel_needs_its_mapping(play):
+    result = play("unmap_under_a_kernel")
+    assert (result.ending.code, [call.verdict for call in result.journal.bad_calls]) == (0, ["in-use"]), result.stderr
+
+
 def test_a_kernel_that_cannot_start_loses_the_device(play):
     result = play("a_kernel_that_cannot_start_loses_the_device")
     assert (result.ending.code, result.journal.gaps) == (0, ["zeCommandListAppendLaunchKernel"]), result.stderr

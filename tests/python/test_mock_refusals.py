@@ -100,12 +100,12 @@ def test_a_lenient_mock_refuses_what_would_read_freed_memory():
     ]
 
 
-@pytest.mark.parametrize("size", [64, 1 << 20])
+@pytest.mark.parametrize("size", [64, 1 << 20, 1 << 27])
 def test_a_command_with_freed_memory_is_refused(size):
     result = play(f"""
         commands, host, memory = gpu.immediate(), ctypes.create_string_buffer(8), gpu.memory({size})
         gpu.free(memory)
-        last = memory + {size} - 8
+        last = memory + {size} - 9
         for what, *arguments in [("MemoryCopy", last, host, 8), ("MemoryCopy", host, memory, 8),
                                  ("MemoryFill", last, host, 1, 8), ("WriteGlobalTimestamp", last)]:
             assert runtime.result("zeCommandListAppend" + what, commands, *arguments, None, 0, None)

@@ -36,7 +36,7 @@ Word span_of(const Command &command, const Region &region) {
   return (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
 }
 
-// An address that is no allocation's, and was not lately, is the host's.
+// An address that is no allocation's, and is not known to be freed, is the host's.
 Result use_memory(Call &call, Command &command, const Region &region) {
   Allocation *memory = find_memory(region.start);
   if (!memory) {
@@ -59,6 +59,13 @@ Result use_mapped(Call &call, Command &command) {
     if (memory && memory->storage == Allocation::Storage::kReserved &&
         !use_mappings(command, region.start, span_of(command, region))) {
       return call.reject("a command uses reserved addresses that are not mapped");
+    }
+  }
+  // A kernel need not follow a pointer, so it may have one to no memory.
+  for (const Ref<Launch> &launch : command.launches) {
+    for (size_t n = 0; n < launch->arguments.size(); ++n) {
+      if (launch->arguments[n].passing == compute::Passing::kPointer)
+        use_mappings(command, launch->values[n].word(), 1);
     }
   }
   return ZE_RESULT_SUCCESS;

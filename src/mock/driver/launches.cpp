@@ -66,9 +66,11 @@ Result add_launch(Call &call, Command &command, Word handle, Word groups, bool i
   const Ref<Kernel> kernel = static_cast<Kernel *>(find(handle));
   command.uses.add(static_cast<Kernel *>(kernel));
   if (is_indirect) use_address(command, groups);
-  for (const Kernel::Value &value : kernel->arguments) {
+  const Vector<EntryPoint::Parameter> &parameters = kernel->entry_point.parameters;
+  for (size_t n = 0; n < kernel->arguments.size(); ++n) {
+    const Kernel::Value &value = kernel->arguments[n];
     if (value.object) command.uses.add(value.object);
-    use_address(command, value.word());
+    if (n >= parameters.size() || !parameters[n].is_number) use_address(command, value.word());
   }
   if (kernel->entry_point.is_empty) {
     // Whoever sets arguments expects results, and may have failed to read the module's file.
@@ -76,7 +78,7 @@ Result add_launch(Call &call, Command &command, Word handle, Word groups, bool i
     return skip_or_refuse(call, *kernel, {"empty-module", false, {"its module is empty"}});
   }
   // Tracers' tests launch kernels so, and it would crash here.
-  if (kernel->entry_point.parameters.size() && !kernel->arguments.size()) {
+  if (parameters.size() && !kernel->arguments.size()) {
     return skip_or_refuse(call, *kernel, {"unset-arguments", false, {"none of its arguments is set"}});
   }
 

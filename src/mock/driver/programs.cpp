@@ -60,8 +60,10 @@ Obstacle build(Program &program) {
   if (program.built) return {};
   if (program.failure.size()) return {"failed-build", true, program.failure[0]};
   Vector<compute::Code> inputs;
-  for (const Ref<Spirv> &input : program.inputs)
+  for (const Ref<Spirv> &input : program.inputs) {
+    if (input->is_cut_short) return {"cut-module", true, {"its module is cut short. Is its size given in bytes?"}};
     inputs.add({input->words.begin(), 4 * input->words.size(), input->needs_lockstep});
+  }
 
   Obstacle obstacle = {};
   compute::Program *built = nullptr;

@@ -36,6 +36,7 @@ enum Operation : uint16_t {
   kFunction = 54,
   kFunctionParameter = 55,
   kFunctionEnd = 56,
+  kFunctionCall = 57,
   kVariable = 59,
   kLoad = 61,
   kDecorate = 71,
@@ -96,7 +97,9 @@ class SpirvReader {
       has_local_memory = has_local_memory || (operation == kTypePointer && operand(2) == kWorkgroup);
       has_barrier = has_barrier || operation == kControlBarrier;
     }
-    for (const EntryPoint &kernel : module_.entry_points) {
+    module_.is_cut_short = functions_lacking_ > 0;
+    for (EntryPoint &kernel : module_.entry_points) {
+      if (module_.is_cut_short) kernel.is_empty = false;
       if (kernel.required_subgroup_size && has_local_memory && !has_barrier) module_.needs_lockstep = true;
     }
   }
@@ -112,6 +115,7 @@ class SpirvReader {
     uint32_t symbol;
     bool has_spec_id;
     bool is_packed;
+    bool is_expected;  // a function
   };
 
   uint32_t operand(size_t index) const { return index < length_ ? module_.words[at_ + index] : 0; }
@@ -156,7 +160,10 @@ class SpirvReader {
 
   void read_type(Operation operation) const {
     if (operation == kTypeBool) define(1, 1);
-    if (operation == kTypeInt || operation == kTypeFloat) define(operand(2) / 8, operand(2) / 8);
+    if (operation == kTypeInt || operation == kTypeFloat) {
+      define(operand(2) / 8, operand(2) / 8);
+      about(1).parameter.is_number = true;
+    }
     if (operation == kTypeImage) define(sizeof(void *), sizeof(void *), Passing::kImage);
     if (operation == kTypeSampler) define(sizeof(void *), sizeof(void *), Passing::kSampler);
     if (operation == kTypeArray) define(about(2).size * about(3).value, about(2).alignment);
@@ -201,12 +208,17 @@ class SpirvReader {
     if (operand(3) == kCrossWorkgroup) module_.has_variables = true;
   }
 
+  void expect(Facts &function) { functions_lacking_ += !std::exchange(function.is_expected, true); }
+
   void read_code(Operation operation) {
     switch (operation) {
       case kEntryPoint:
         module_.entry_points.add({text(3), {}, {}, {}, 0, true});
         about(2).entry_point = static_cast<uint32_t>(module_.entry_points.size());
-        return;
+        return expect(about(2));
+      case kFunctionCall:
+        if (inside_) module_.entry_points[inside_ - 1].is_empty = false;
+        return expect(about(3));
       case kExecutionMode:
         return read_mode();
       case kDecorate:
@@ -223,12 +235,13 @@ class SpirvReader {
         return read_variable();
       case kFunction:
         inside_ = about(2).entry_point;
-        return;
+        return expect(about(2));
       case kFunctionParameter:
         if (inside_) module_.entry_points[inside_ - 1].parameters.add(about(1).parameter);
         return;
       case kFunctionEnd:
         inside_ = 0;
+        --functions_lacking_;
         return;
       case kLabel:
       case kReturn:
@@ -245,7 +258,8 @@ class SpirvReader {
   Facts *const facts_;  // with a last one for every id that is out of bounds
   size_t at_ = 0;
   size_t length_ = 0;
-  uint32_t inside_ = 0;  // the entry point whose function this is
+  uint32_t inside_ = 0;            // the entry point whose function this is
+  int64_t functions_lacking_ = 0;  // that were named or begun, and have not ended
 };
 
 Vector<Ref<Spirv>> Spirv::read(const void *bytes, size_t size) {

@@ -13,6 +13,7 @@ struct EntryPoint {
   struct Parameter {
     compute::Passing passing;
     uint32_t size;  // 0 if it is not known
+    bool is_number = false;
   };
 
   Vector<char> name;
@@ -50,6 +51,7 @@ class Spirv : public Allocated {
   Vector<EntryPoint> entry_points;
   Vector<Symbol> symbols;  // without the imports that a compiler provides
   bool has_variables = false;
+  bool is_cut_short = false;
   // It fixes the size of its subgroups and uses local memory, yet has no barrier. Code for GPUs gets away with that.
   bool needs_lockstep = false;
   bool may_wait = false;  // for the host or another kernel: it has an atomic, a volatile load or an indirect call

@@ -14,14 +14,19 @@ Word fresh_pages;
 Word fresh_end;
 struct Pages : Allocated, Vector<Word>{} * used_pages;  // not listed in themselves, where a program may still write
 
-// What the program has freed and the mock still has, and so cannot be the host's own memory. By address.
+// What the program has freed, by address.
 struct Freed : Allocated {
   Word bytes;
   Word size;
+  bool is_held;           // the mock still has the bytes, so they are not the host's own
   void *block = nullptr;  // once it is set aside
   Freed *newer = nullptr;
 
   Word cost() const { return in_whole_pages(bytes + size - reinterpret_cast<Word>(block)); }
+  void let_go() {
+    std::free(block);
+    is_held = false;
+  }
 };
 Tree<Freed> freed;
 
@@ -37,15 +42,14 @@ void give_back(void *block, Word bytes) {
   static Freed *oldest, *newest;
   static Word total;
   Freed *last = freed.find(bytes);
-  if (last) last->block = block;
-  if (!last || last->cost() > kSetAside) return forget(bytes), std::free(block);
+  if (!last || !last->is_held) return std::free(block);
+  last->block = block;
+  if (last->cost() > kSetAside) return last->let_go();
   (oldest ? newest->newer : oldest) = last;
   newest = last;
   for (total += last->cost(); total > kSetAside;) {
-    const Freed *gone = std::exchange(oldest, oldest->newer);
-    total -= gone->cost();
-    std::free(gone->block);
-    forget(gone->bytes);
+    total -= oldest->cost();
+    std::exchange(oldest, oldest->newer)->let_go();
   }
 }
 
@@ -101,13 +105,18 @@ bool charge(Allocation &memory, Object *device) {
 }
 
 void note_freed(const Allocation &memory) {
-  if (memory.storage != Storage::kHeap && memory.storage != Storage::kPage) return;
-  freed.insert(memory.bytes, new Freed{{}, memory.bytes, memory.size});
+  if (memory.storage == Storage::kNone) return;
+  for (const Freed *old; (old = freed.at_or_below(memory.bytes + memory.size - 1)) && old->bytes >= memory.bytes;) {
+    forget(old->bytes);
+  }
+  const bool is_held = memory.storage == Storage::kHeap || memory.storage == Storage::kPage;
+  freed.insert(memory.bytes, new Freed{{}, memory.bytes, memory.size, is_held});
 }
 
 Word start_of_freed(Word address) {
   const Freed *memory = freed.at_or_below(address);
-  return memory && address - memory->bytes < memory->size ? memory->bytes : 0;
+  if (!memory || address - memory->bytes >= memory->size) return 0;
+  return memory->is_held || !os::is_readable(address & ~Word{7}) ? memory->bytes : 0;
 }
 
 Allocation::~Allocation() {
