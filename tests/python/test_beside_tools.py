@@ -125,6 +125,15 @@ def test_a_glibc_that_cannot_make_room_gets_a_sentence(build, block, tmp_path):
     assert re.match("l0guard: .*block-65536.so may not load: .*this glibc has no setting", ending.stderr), ending
 
 
+@pytest.mark.parametrize("alignment", [64, 128])
+def test_a_block_that_glibc_cannot_align_gets_a_sentence(build, alignment):
+    source = (
+        f'__thread char x __attribute__((tls_model("initial-exec"), aligned({alignment}))); int get() {{ return x; }}'
+    )
+    ending = cli("mock", "--", build("program", "int main() {}", build("aligned.so", source)))
+    assert ("aligned.so may not load" in ending.stderr) == (ending.code != 0) == (alignment > 64), ending
+
+
 @COMMANDS
 def test_valgrind_finds_the_programs_errors_and_no_others(command, build, valgrind):
     fault = "char *gone = malloc(1); free(gone); if (count > 1) *gone = 0;"

@@ -190,6 +190,14 @@ def test_pythons_exit_and_its_frames(tmp_path, where, way):
     assert ("die", str(script), 5) in [(frame["function"], frame["file"], frame["line"]) for frame in death["stack"]]
 
 
+def test_a_program_that_the_dynamic_linker_is_given(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(PYTHON, encoding="utf-8")
+    command = [sys.executable, script, "del", "hang"]
+    alone, given = (only_finding(*QUICKLY, "--", *start, *command) for start in ([], ["/lib64/ld-linux-x86-64.so.2"]))
+    assert [frame["module"] for frame in given["stack"]] == [frame["module"] for frame in alone["stack"]]
+
+
 def test_python_may_start_with_sigint_ignored(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(PYTHON, encoding="utf-8")

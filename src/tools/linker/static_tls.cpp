@@ -27,6 +27,7 @@ constexpr char kRoom[] = "L0GUARD_STATIC_TLS";  // how much of the tunable's val
 constexpr size_t kGlibcsDefault = 512;          // of the tunable
 constexpr size_t kReserved = 512;               // what the libraries may take with no harm to a later `dlopen`
 constexpr size_t kGlibcsSurplus = 1664;         // all that there is to take
+constexpr size_t kGlibcsAlignment = 64;
 
 bool started;
 
@@ -84,11 +85,16 @@ bool has_offset_into(const Module &user, const Module &owner) {
   return false;
 }
 
-size_t block_size(const Module &module) {
+Elf64_Phdr block_of(const Module &module) {
   for (const Elf64_Phdr &segment : module.segments()) {
-    if (segment.p_type == PT_TLS) return segment.p_memsz + segment.p_align;
+    if (segment.p_type == PT_TLS) return segment;
   }
-  return 0;
+  return {};
+}
+
+size_t block_size(const Module &module) {
+  const Elf64_Phdr block = block_of(module);
+  return block.p_memsz + block.p_align;
 }
 
 // Whether the library's block must be static, for its own sake or for that of a module up to `newest`.
@@ -108,6 +114,17 @@ size_t needed_up_to(const link_map *newest) {
     if (size && is_static(Module::of(map), newest)) needed += size;
   }
   return needed;
+}
+
+// The alignment is settled as early as the size, by the program's own block, and no setting changes it.
+void warn_if_overaligned(const link_map *newest) {
+  const link_map *program = newest;
+  while (program->l_prev) program = program->l_prev;
+  const Module library = Module::of(newest);
+  const size_t most = std::max(kGlibcsAlignment, block_of(Module::of(program)).p_align);
+  if (block_of(library).p_align <= most || !is_static(library, newest)) return;
+  dprintf(STDERR_FILENO, "l0guard: %s may not load: under LD_AUDIT glibc aligns its static TLS to only %zu bytes\n",
+          library.name, most);
 }
 
 // It came with glibc 2.32, and most distributions added it to older ones, so the version does not tell.
@@ -141,7 +158,7 @@ size_t room_made() {
 
 // It returns only to say why it cannot.
 const char *start_again(size_t room, size_t more) {
-  const l0guard::tools::Program program;
+  const l0guard::tools::Executable program;
   char number[24];
   if (l0guard::tools::is_under_valgrind()) return "an exec would take the program from under valgrind";
   if (!*program.path) return "/proc is missing";
@@ -164,6 +181,7 @@ const char *start_again(size_t room, size_t more) {
 extern "C" L0GUARD_EXPORT unsigned la_objopen(link_map *map, Lmid_t space, uintptr_t *) {
   const Module module = Module::of(map);
   if (started || space != LM_ID_BASE || !(block_size(module) || module.value(DT_FLAGS) & DF_STATIC_TLS)) return 0;
+  warn_if_overaligned(map);
   const size_t needed = needed_up_to(map);
   if (needed <= kReserved) return 0;
   const size_t room = room_made();
