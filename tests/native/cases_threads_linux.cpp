@@ -81,9 +81,9 @@ CASE(a_trigger_that_is_waiting_takes_over_from_a_cancelled_keeper) {
 
 CASE(exit_in_a_signal_handler_never_waits_for_its_own_thread) {
   Runtime::load();
+  std::thread([] {}).join();  // or glibc leaves out its locks
   for (int round = 0; round < 40; ++round) {
     in_child([round] {
-      std::thread([] {}).join();  // or glibc leaves out its locks
       guard = attach();
       signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler): programs do
       const itimerval soon = {{0, 0}, {0, 300 + 37 * round}};

@@ -33,7 +33,7 @@ def test_it_exports_what_the_header_declares_and_no_more():
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 instructions")
 def test_the_hot_path_has_no_lock_and_no_read_modify_write():
     code = run_tool("objdump", "--disassemble=l0guard_destroy", "--no-show-raw-insn", LIBRARY)
-    assert len(re.findall(r"\tcall +\*", code)) == 1  # the loader's function
+    assert len(re.findall(r"\tcallq? +\*", code)) == 1  # the loader's function
     assert not re.search(
         r"\t(lock|mfence|syscall)|\txchg .*\(|@plt>$", code.partition("<l0guard_destroy>:")[2], re.MULTILINE
     )

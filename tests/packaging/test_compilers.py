@@ -32,6 +32,8 @@ def test_the_library_has_no_dynamic_initialiser(need, tmp_path, compiler, standa
     """
     program, options = COMPILERS[compiler]
     need(shutil.which(program), f"{program} is not installed")
+    if compiler == "gcc":
+        need(int(run_tool(program, "-dumpversion").split(".")[0]) > 10, "g++ 10 emits initialisers that do nothing")
     settings = [f"-DCMAKE_CXX_STANDARD={standard}", "-DL0GUARD_WERROR=ON", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
     # An optimiser may do an initialiser's work beforehand, but need not.
     cmake(ROOT, tmp_path, *options, *settings, "-DCMAKE_CXX_FLAGS_RELEASE=-O0", target="l0guard_static")

@@ -7,11 +7,10 @@ block `console`. One that fails ends in "# exits N". A block that follows "`NAME
 import re
 import subprocess
 import sys
-from ctypes.util import find_library
 from dataclasses import dataclass, field
 
 import pytest
-from support import ROOT, linux_only, run_tool, tool_environment
+from support import ROOT, cli, linux_only, run_tool, tool_environment
 
 from l0guard.testing.child import prepend
 
@@ -105,7 +104,9 @@ def test_the_commands_of(page, headers, need, request, tmp_path):
                 if not (tmp_path / name).exists():
                     (tmp_path / name).symlink_to(ROOT / name)
             if "--loader system" in step.line:
-                need(find_library("ze_loader"), "Level Zero's loader is not installed (Debian: libze1)")
+                need(
+                    cli("mock", "--loader", "system", "--", "true").code == 0, "no loader is installed (Debian: libze1)"
+                )
             needs_intel = re.search("dpctl|dpnp", step.line)
             run_command(step, tmp_path, request.getfixturevalue("intel") / "bin" if needs_intel else None)
         else:
