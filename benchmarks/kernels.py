@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dpnp", type=Path, metavar="PYTHON", help="of an environment with dpnp")
     parser.add_argument("--earlier", type=Path, metavar="PYTHON", help="of one with an earlier l0guard")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     if not options.dpnp and not options.earlier:
         parser.error("give --dpnp, --earlier or both")
