@@ -106,7 +106,8 @@ bool charge(Allocation &memory, Object *device) {
 
 void note_freed(const Allocation &memory) {
   if (memory.storage == Storage::kNone) return;
-  for (const Freed *old; (old = freed.at_or_below(memory.bytes + memory.size - 1)) && old->bytes >= memory.bytes;) {
+  while (const Freed *old = freed.at_or_below(memory.bytes + memory.size - 1)) {
+    if (old->bytes < memory.bytes) break;
     forget(old->bytes);
   }
   const bool is_held = memory.storage == Storage::kHeap || memory.storage == Storage::kPage;
