@@ -15,8 +15,13 @@ bool store(Allocation &memory, Word size, Word alignment, bool shareable);
 // Counts it against the memory of the device, if there is one. False if that has no room.
 bool charge(Allocation &memory, Object *device);
 
-// For `start_of_freed`.
+// freed.cpp
+
 void note_freed(const Allocation &memory);
+void forget_freed(Word bytes);
+
+// Frees the block that has these bytes: at once, or later if the program has freed them.
+void give_back(void *block, Word bytes);
 
 // Of the freed allocation that has this address. 0 if there is none, or its bytes may be in other use by now.
 Word start_of_freed(Word address);
