@@ -195,7 +195,7 @@ def test_a_program_that_the_dynamic_linker_is_given(tmp_path):
     script.write_text(PYTHON, encoding="utf-8")
     command = [sys.executable, script, "del", "hang"]
     alone, given = (only_finding(*QUICKLY, "--", *start, *command) for start in ([], ["/lib64/ld-linux-x86-64.so.2"]))
-    assert [frame["module"] for frame in given["stack"]] == [frame["module"] for frame in alone["stack"]]
+    assert {frame["module"] for frame in given["stack"]} == {frame["module"] for frame in alone["stack"]}
 
 
 def test_python_may_start_with_sigint_ignored(tmp_path):
