@@ -47,7 +47,7 @@ def run_tool(*command, env=None, timeout=600, **options):
     return done.stdout
 
 
-def run(command, rig=None, *, folder=None, timeout=60, **variables):
+def run(command, rig=None, *, folder=None, timeout=120, **variables):
     """Runs a program on a rig, as a scene would be run."""
     rig = rig or rig_for("mock")
     with tempfile.TemporaryDirectory() as scratch:

@@ -98,10 +98,15 @@ CASE(more_threads_than_chains_are_all_waited_for) {
   for (std::thread &thread : threads) thread.join();
 }
 
-CASE(ten_thousand_short_lived_threads) {
+CASE(thousands_of_short_lived_threads) {
+#ifdef _WIN32
+  constexpr int kThreads = 2000;  // on a busy machine, Wine takes 6 ms for each
+#else
+  constexpr int kThreads = 10000;
+#endif
   Runtime::load();
   l0guard_t *guard = attach(kForever, L0GUARD_POLICY_HOLD);
-  for (int i = 0; i < 10000; ++i) {
+  for (int i = 0; i < kThreads; ++i) {
     std::thread([&] {
       CHECK(l0guard_leave(guard) == L0GUARD_NOT_ENTERED);  // nothing is inherited with a slot
       CHECK(l0guard_enter(guard));
