@@ -265,7 +265,8 @@ def test_pythons_exit_callbacks(tmp_path, options):
 @pytest.mark.parametrize("size", [10, 5000])
 def test_python_still_fails_if_its_output_cannot_be_written(tmp_path, size):
     script = f"sys.stdout = open('/dev/full', 'w'); print('x' * {size})"
-    assert python(tmp_path, script, "module").code == python(tmp_path, script, "module", seconds=None).code == 120
+    rescued, plain = python(tmp_path, script, "module"), python(tmp_path, script, "module", seconds=None)
+    assert (rescued.code, rescued.stderr) == (120, plain.stderr)
 
 
 def test_a_hang_in_pythons_finalisation(tmp_path):

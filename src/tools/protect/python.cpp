@@ -99,8 +99,8 @@ bool discard(Object *result) {
 }
 
 // It fails if the program's work may not be over, since `multiprocessing` waits for children in a later callback, or if
-// output cannot be written, which makes the status 120. A failed flush may drop its text, so Python's own, which
-// comes later, is given the same error.
+// output cannot be written, which makes the status 120. If a second flush works, the first has dropped its text, so
+// Python's own, which comes later, is given the same error: by a generator that has ended, which adds no traceback.
 constexpr char kLastWords[] = R"(
 import sys
 if any(not child.daemon for child in getattr(sys.modules.get("multiprocessing.process"), "_children", ())):
@@ -110,10 +110,11 @@ for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
         except OSError as error:
-            def fail(stream=stream, error=error):
-                del stream.flush
-                raise error
-            stream.flush = fail
+            stream.flush()
+            from _functools import partial
+            ended = (_ for _ in ())
+            ended.close()
+            stream.flush = partial(ended.throw, OSError(*error.args))
             raise
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(line_buffering=True)
