@@ -48,7 +48,7 @@ def test_the_library_has_no_dynamic_initialiser(need, tmp_path, compiler, standa
 def clang_build(need, builds):
     """The library, the mocks and the native tests."""
     need(shutil.which("clang++"), "clang is not installed")
-    return builds.native("clang", *CLANG, "-DCMAKE_CXX_STANDARD=20")
+    return builds.native("clang", *CLANG, "-DCMAKE_CXX_STANDARD=20", "-DCMAKE_CXX_FLAGS_RELEASE=-O1")
 
 
 @pytest.mark.xdist_group("clang")
