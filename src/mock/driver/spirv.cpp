@@ -216,9 +216,6 @@ class SpirvReader {
         module_.entry_points.add({text(3), {}, {}, {}, 0, true});
         about(2).entry_point = static_cast<uint32_t>(module_.entry_points.size());
         return expect(about(2));
-      case kFunctionCall:
-        if (inside_) module_.entry_points[inside_ - 1].is_empty = false;
-        return expect(about(3));
       case kExecutionMode:
         return read_mode();
       case kDecorate:
@@ -248,6 +245,9 @@ class SpirvReader {
       case kLine:
       case kNoLine:
         return;
+      case kFunctionCall:
+        expect(about(3));
+        [[fallthrough]];
       default:
         if (inside_) module_.entry_points[inside_ - 1].is_empty = false;
     }
