@@ -189,7 +189,8 @@ def test_traces_that_were_joined_with_cat(tmp_path, capsys):
 def test_pipes_and_descriptors(tmp_path):
     (tmp_path / "packed").write_bytes(FORMS["gzip"])
     merge = f'"{sys.executable}" -m l0guard merge'
-    script = f"{{ echo first; cat packed | {merge} - <(cat packed) -o /dev/stdout; echo last; }} > out"
+    unpack = f'"{sys.executable}" -m gzip -d'
+    script = f"{{ echo first; cat packed | {merge} - <({unpack} < packed) -o /dev/stdout; echo last; }} > out"
     subprocess.run(["bash", "-c", script], cwd=tmp_path, check=True, timeout=120)
     first, *middle, last = (tmp_path / "out").read_text().splitlines()
     assert (first, len(spans(json.loads("".join(middle)))), last) == ("first", 10, "last")
