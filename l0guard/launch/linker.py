@@ -55,6 +55,11 @@ def redirect(environment: dict[str, str], stem: str, path: Path) -> None:
     environment["L0GUARD_REDIRECT"] = f"{stem}={path}\n{environment.get('L0GUARD_REDIRECT', '')}"
 
 
+def cancel_redirect(environment: dict[str, str], stem: str) -> None:
+    rules = environment.get("L0GUARD_REDIRECT", "").splitlines(keepends=True)
+    environment["L0GUARD_REDIRECT"] = "".join(rule for rule in rules if not rule.startswith(f"{stem}="))
+
+
 def preload(environment: dict[str, str], *paths: Path) -> None:
     """Puts these in front of what is preloaded already."""
     for path in reversed(paths):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import _files
 from ..launch.environment import prepend
-from ..launch.linker import redirect, use_cpp_runtime
+from ..launch.linker import cancel_redirect, redirect, use_cpp_runtime
 from .libraries import name_for_loader
 from .rig import Rig
 
@@ -34,6 +34,10 @@ def lead_to(rig: Rig, environment: dict[str, str]) -> None:
         return
     for library in (rig.loader, *rig.loader.parent.glob("libze_*_layer.so.1")):
         redirect(environment, "libze_loader" if library == rig.loader else library.name.partition(".")[0], library)
+    # A program may clear that variable, or open the driver by itself. A command around this one may be on the mock.
+    cancel_redirect(environment, "libze_intel_gpu")
+    if rig.has_journal:
+        redirect(environment, "libze_intel_gpu", rig.mock_driver)
 
 
 @contextmanager

@@ -94,3 +94,18 @@ def test_a_real_loader_that_slips_in_gets_the_mock_driver(l0guard_rig, tmp_path)
     libraries = {"LD_LIBRARY_PATH": str(l0guard_rig.loader.parent)}
     ending = cli("mock", "--", sys.executable, "-c", script, folder=tmp_path, **libraries)
     assert ending.stdout == "l0guard mock device\n", ending.stderr
+
+
+@linux_only
+@pytest.mark.l0guard_loader
+def test_a_program_that_clears_its_environment_stays_on_the_mock_driver(l0guard_rig):
+    ending = cli(
+        "mock",
+        "--loader",
+        l0guard_rig.loader,
+        "--",
+        sys.executable,
+        "-c",
+        f"import os; os.environ.clear(){LIST_DEVICES}",
+    )
+    assert ending.stdout == f"{l0guard_rig.version} ['l0guard mock device']\n", ending.stderr
