@@ -2,6 +2,9 @@
 
 The watcher labels each bad call with the value that L0GUARD_LABEL has in its process. Children inherit that, so a label
 tells this session's calls from those of the other workers of pytest-xdist, however deep the process that made them.
+
+A test may clear `os.environ`. So the label is also in L0GUARD_SPARE_LABEL, of which `os.environ` does not know.
+A child that clears its own environment keeps the label that it started with.
 """
 
 from __future__ import annotations
@@ -11,7 +14,7 @@ import secrets
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +27,8 @@ from l0guard.check.format import tell
 if TYPE_CHECKING:
     from pluggy import Result
 
+_SPARE = "L0GUARD_SPARE_LABEL"
+
 
 class Verdicts:
     def __init__(self) -> None:
@@ -31,7 +36,9 @@ class Verdicts:
         self._accepted = Accepted(os.environ.get("L0GUARD_ACCEPT") or None)
         self._session, self._tests = f"{secrets.token_hex(8)}:", count()
         self._count_labels = records.label_counter(self._path)
-        self._labels = self._judged = 0
+        self._labels = 0
+        self._told: list[int] = []
+        """How often each of the session's bad calls had been made at the last look, in the order of the record file."""
 
     def _tell_new_findings(self) -> str:
         """A process that an earlier test started, such as a server, counts for the test that runs now."""
@@ -40,16 +47,21 @@ class Verdicts:
             return ""
         seen = records.read(self._path)
         ours = [label.cause for label in seen.of("label") if label.cause and label.name.startswith(self._session)]
-        new = faults.bad_calls(replace(seen, records=ours[self._judged :]))
+        again = zip_longest(ours, self._told, fillvalue=0)
+        new = faults.bad_calls(replace(seen, records=[each for each, told in again if each and each.count > told]))
         text = "\n".join(tell(each) for each in new if not each.is_in(self._accepted))
-        self._labels, self._judged = labels, len(ours)
+        self._labels, self._told = labels, [each.count for each in ours]
         return text
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self) -> Generator[None]:
+        label = f"{self._session}{next(self._tests)}"
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("L0GUARD_LABEL", f"{self._session}{next(self._tests)}")
+            patch.setenv("L0GUARD_LABEL", label)
+            patch.delenv(_SPARE, raising=False)  # that of a session around this one
+            os.putenv(_SPARE, label)
             yield
+            os.unsetenv(_SPARE)
 
     # It is the outermost, so that an xfail mark does not excuse a bad call.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

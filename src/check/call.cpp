@@ -167,11 +167,13 @@ void Call::forget_below(const void *frame) {
 }
 
 Reference report_call(Event finding, Frames frames) {
-  finding.label = variable_in(current_environment(), "L0GUARD_LABEL=");
+  finding.label = current_label();
   const Reference record = report(finding, frames);
-  if (add_to_count(record, 0) != 1) return record;
-  if (is_python_thread()) add_python_stacks(record);
-  if (*finding.label && append({"label", finding.label, 0, record})) header().labels.fetch_add(1);
+  if (add_to_count(record, 0) == 1) {
+    if (is_python_thread()) add_python_stacks(record);
+    if (*finding.label) append({"label", finding.label, 0, record});
+  }
+  if (*finding.label) header().labels.fetch_add(1);
   return record;
 }
 

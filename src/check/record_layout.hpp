@@ -81,7 +81,7 @@ struct Header {
   std::atomic<uint32_t> next_exit;
   std::atomic<uint32_t> lost;       // findings for which there was no room
   std::atomic<uint32_t> forgotten;  // other records
-  std::atomic<uint32_t> labels;     // findings that have one, which the pytest plugin looks at after each test
+  std::atomic<uint32_t> labels;     // bad calls that have one, which the pytest plugin looks at after each test
   std::atomic<uint32_t> first_process;
   std::atomic<uint32_t> used;  // bytes of records; there may be more
   std::atomic<Reference> names[kNames];

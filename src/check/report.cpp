@@ -1,5 +1,6 @@
 #include "check/report.hpp"
 
+#include <cstdlib>
 #include <cstring>
 #include <initializer_list>
 
@@ -13,6 +14,7 @@ constexpr char kFile[] = "file";
 constexpr size_t kProbes = 16;
 
 char path[4096];
+char first_label[64];
 char *file;
 size_t file_size;
 Table known;  // from a hash of a record's words and frames
@@ -79,6 +81,7 @@ Reference add(const Event &event, Frames frames, bool is_needed) {
 
 bool open_report() {
   std::strncpy(path, report_variable(), sizeof path - 1);
+  if (const char *label = std::getenv("L0GUARD_LABEL")) std::strncpy(first_label, label, sizeof first_label - 1);
   const Range<char> memory = map_shared_file(path);
   file = memory.first;
   if (memory.size < sizeof(Header) || header().version != kRecordVersion || header().size > memory.size) return false;
@@ -88,6 +91,13 @@ bool open_report() {
 
 const char *report_path() { return path; }
 Header &header() { return *reinterpret_cast<Header *>(file); }
+
+const char *current_label() {
+  for (const char *variable : {"L0GUARD_LABEL=", "L0GUARD_SPARE_LABEL="}) {
+    if (const char *label = variable_in(current_environment(), variable); *label) return label;
+  }
+  return first_label;
+}
 
 Reference append(const Event &event, Frames frames, bool is_needed) { return write(event, frames, is_needed); }
 

@@ -29,6 +29,8 @@ bool open_report();
 // Empty if the process was not started by `check`.
 const char *report_path();
 Header &header();
+// What the pytest plugin calls the running test, or "". A test may clear its environment, and this outlasts that.
+const char *current_label();
 
 // These two take no lock, so a signal handler and the child of a vfork may use them.
 // What is not needed may not take the last of the room.

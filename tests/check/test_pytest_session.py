@@ -1,6 +1,7 @@
 """A user's whole pytest session on a rig: a verdict for each test, and one for the exit."""
 
 import inspect
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ pytestmark = linux_only
 
 ZE = """
 import atexit, os, subprocess, sys, pytest
+from unittest.mock import patch
 from l0guard.testing import Runtime
 
 def start():
@@ -51,9 +53,20 @@ def careless():
     yield
     destroy(2)
 def test_bad_in_its_teardown(careless): pass
+def test_bad_with_no_environment():
+    with patch.dict(os.environ, clear=True): destroy(2)
+def test_bad_in_a_child_with_no_environment():
+    subprocess.run([sys.executable, "-c", "import os, ze; os.environ.clear(); ze.destroy(2)"], check=True)
+@pytest.fixture(scope="module")
+def server():
+    command = [sys.executable, "-uc", "import sys, ze\\nfor _ in sys.stdin: print(ze.destroy(2))"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
+        yield lambda: child.stdin.write(b"\\n") and child.stdout.readline()
+def test_bad_in_a_server(server): server()
+def test_bad_in_a_server_again(server): server()
 def test_good_at_last(): destroy(1)
 """
-BAD = ["bad", "bad_and_failing", "bad_and_xfail", "bad_in_a_grandchild", "bad_in_its_teardown", "the_same_bad_call"]
+BAD = sorted(re.findall(r"def test_(\w*bad\w*)", SUITE))
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--junitxml=junit.xml"]
 L0GUARD = [sys.executable, "-m", "l0guard"]
 
