@@ -34,6 +34,8 @@ class Flattener {
     put(globals_, kTypeVector, {triple_, number_, 3});
     put(globals_, kTypePointer, {pointer_, kInput, triple_});
     put(globals_, kConstant, {number_, half_, 0, 1});
+    put(globals_, kConstantNull, {number_, zero_});
+    put(globals_, kTypeBool, {truth_});
   }
 
   Words flatten() {
@@ -44,10 +46,10 @@ class Flattener {
       in_code = in_code || operation == kFunction;
       note(operation);
       if (operation == kLoad && depends_on_shape(about(3).built_in)) {
-        replace_load(about(3).built_in);
-      } else if (operation == kGroupBroadcast && about(3).value == kWorkgroupScope && about(5).count) {
-        replace_broadcast();
-      } else if (hides_ids(operation)) {
+        if (!replace_load(about(3))) return {};
+      } else if (operation == kGroupBroadcast && about(3).value == kWorkgroupScope) {
+        if (!replace_broadcast()) return {};
+      } else if (!follow_address(operation) || hides_ids(operation)) {
         return {};
       } else if (operation != kExecutionMode || (operand(2) != kLocalSize && operand(2) != kLocalSizeHint)) {
         const bool is_type = types.size() || (operation >= kTypeVoid && operation <= kTypeForwardPointer);
@@ -63,15 +65,22 @@ class Flattener {
 
  private:
   struct Facts {
-    uint32_t built_in;
-    uint32_t value;  // of a constant
-    uint32_t count;  // of a vector or its type
+    uint32_t built_in;  // of its variable, and of each address in that
+    uint32_t offset;    // of such an address
+    Id inner;           // the type that an address or its type points to, or that of a vector's or an array's items
+    uint32_t size;      // of a number or its type
+    uint32_t value;     // of a constant
+    uint32_t count;     // of a vector or its type
+    bool is_type;       // of a number or a vector
+    bool is_float;
+    bool is_constant;
     bool is_named_for_ids;
   };
 
   size_t length() const { return words_[at_] >> 16; }
   uint32_t operand(size_t index) const { return index < length() ? words_[at_ + index] : 0; }
-  Facts &about(size_t index) const { return facts_[std::min(operand(index), bound_)]; }
+  Facts &facts_of(Id id) const { return facts_[std::min(id, bound_)]; }
+  Facts &about(size_t index) const { return facts_of(operand(index)); }
 
   void note(Operation operation) {
     if (operation == kDecorate && operand(2) == kBuiltIn) {
@@ -84,22 +93,75 @@ class Flattener {
         about(1).is_named_for_ids = about(1).is_named_for_ids || (length() > 3 && std::strstr(name, part));
       }
     }
-    if (operation == kConstant) about(2).value = operand(3);
+    if (operation == kConstant || operation == kConstantNull) {
+      about(2).is_constant = true;
+      about(2).value = operand(3);
+    }
+    if (operation == kTypeInt || operation == kTypeFloat) about(1).size = operand(2) / 8;
+    if (operation == kTypeFloat) about(1).is_float = true;
     if (operation == kTypeVector) about(1).count = operand(3);
-    if (operation > kTypeForwardPointer && about(1).count && operation != kDecorate) about(2).count = about(1).count;
+    if (operation == kTypeVector || operation == kTypeArray) about(1).inner = operand(2);
+    if (operation == kTypePointer) about(1).inner = operand(3);
+    if (operation == kVariable) about(2).inner = about(1).inner;
+    // A number or a vector has the facts of its type.
+    if (operation > kTypeForwardPointer && operation != kDecorate && about(1).is_type) {
+      about(2).size = about(1).size;
+      about(2).count = about(1).count;
+      about(2).inner = about(1).inner;
+    }
+    if (operation >= kTypeInt && operation <= kTypeVector) about(1).is_type = true;
   }
 
-  // Whether it takes the address of an id, or declares a function that gives one.
+  // SYCL's compiler reads one side of an id through a cast and an offset. False if the offset is not a constant.
+  bool follow_address(Operation operation) {
+    const size_t base = operation == kSpecConstantOp ? 4 : 3;
+    if (operation == kSpecConstantOp) operation = static_cast<Operation>(operand(3));
+    const bool has_element = operation == kPtrAccessChain || operation == kInBoundsPtrAccessChain;
+    const bool is_chain = has_element || operation == kAccessChain || operation == kInBoundsAccessChain;
+    const bool is_cast = operation == kCopyObject || (operation >= kConvertPtrToU && operation <= kBitcast);
+    if (!(is_chain || is_cast) || !depends_on_shape(about(base).built_in)) return true;
+    uint32_t offset = about(base).offset;
+    Id type = about(base).inner;
+    for (size_t n = base + 1; is_chain && n < length(); ++n) {
+      if (!has_element || n > base + 1) type = facts_of(type).inner;
+      if (!about(n).is_constant || (about(n).value && !facts_of(type).size)) return false;
+      offset += about(n).value * facts_of(type).size;
+    }
+    about(2).built_in = about(base).built_in;
+    about(2).offset = offset;
+    about(2).inner = about(1).inner;
+    return about(1).inner && !about(1).is_type;
+  }
+
+  // Whether it puts the address of an id where that cannot be followed, or declares a function that gives one.
   bool hides_ids(Operation operation) const {
-    if (operation == kSpecConstantOp) return depends_on_shape(about(4).built_in);
+    const auto has_address = [&](size_t first, size_t end) {
+      while (first < end && !depends_on_shape(about(first).built_in)) ++first;
+      return first < end;
+    };
     if (operation == kFunction) return about(2).is_named_for_ids;
-    const bool takes_pointer =
-        (operation >= kAccessChain && operation < kDecorate) || (operation >= kConvertPtrToU && operation <= kBitcast);
-    return takes_pointer && depends_on_shape(about(3).built_in);
+    if (operation == kStore || operation == kCopyMemory || operation == kCopyMemorySized) return has_address(1, 3);
+    if (operation == kReturnValue) return has_address(1, 2);
+    if (operation == kCompositeInsert) return has_address(3, 4);
+    if (operation == kExtInst && operand(4) == kFirstVectorAccess) return has_address(6, 7);
+    const bool passes_on = operation == kFunctionCall || operation == kPhi || operation == kSelect ||
+                           operation == kCompositeConstruct ||
+                           std::count(std::begin(kUntypedChains), std::end(kUntypedChains), operation);
+    return passes_on && has_address(3, length());
   }
 
   Id compute(Operation operation, Id left, Id right) {
     put(code_, operation, {number_, next_, left, right});
+    return next_++;
+  }
+
+  Id convert(Operation operation, Id type, Id value) {
+    put(code_, operation, {type, next_, value});
+    return next_++;
+  }
+
+  Id integer_of(uint32_t size) {
+    put(globals_, kTypeInt, {next_, 8 * size, 0});
     return next_++;
   }
 
@@ -132,7 +194,7 @@ class Flattener {
   }
 
   // What a built-in does not need is left to the optimiser.
-  void replace_load(uint32_t built_in) {
+  Triple value_of(uint32_t built_in) {
     const Triple size = group_size();
     const Triple offset = each(kUMod, sides(kGlobalOffset), {half_, half_, half_});
     const Id item = sides(kLocalId)[0];
@@ -140,31 +202,85 @@ class Flattener {
     const Triple local = each(kUMod, {item, row, compute(kUDiv, row, size[1])}, size);
     const Triple place = each(kIAdd, each(kIMul, sides(kWorkgroupId), size), local);
     const Triple extent = each(kIMul, sides(kNumWorkgroups), size);
-    if (built_in == kGlobalLinearId) return put(code_, kCopyObject, {operand(1), operand(2), linear(place, extent)});
-    Triple value = built_in == kLocalId        ? local
-                   : built_in == kGlobalSize   ? extent
-                   : built_in == kGlobalOffset ? offset
-                                               : size;
-    if (built_in == kGlobalId) value = each(kIAdd, place, offset);
-    Id whole = load(kLocalId);
-    for (uint32_t side = 0; side < 3; ++side) {
-      const Id changed = side == 2 ? operand(2) : next_++;
-      put(code_, kCompositeInsert, {operand(1), changed, value[side], std::exchange(whole, changed), side});
-    }
+    if (built_in == kGlobalLinearId) return {linear(place, extent), 0, 0};
+    if (built_in == kGlobalId) return each(kIAdd, place, offset);
+    return built_in == kLocalId ? local : built_in == kGlobalSize ? extent : built_in == kGlobalOffset ? offset : size;
   }
 
-  // It names an item by two or three ids.
-  void replace_broadcast() {
-    const Triple size = group_size();
-    Triple place = {compute(kCompositeExtract, operand(5), 0), compute(kCompositeExtract, operand(5), 1), 0};
-    place[2] = about(5).count > 2 ? compute(kCompositeExtract, operand(5), 2) : compute(kUMod, half_, half_);
-    put(code_, kGroupBroadcast, {operand(1), operand(2), operand(3), operand(4), linear(place, size)});
+  // False unless it reads whole sides, or the lower part of one.
+  bool replace_load(const Facts &address) {
+    const uint32_t count = about(1).count;
+    const uint32_t size = count ? facts_of(about(1).inner).size : about(1).size;
+    const uint32_t first = address.offset / sizeof(uint64_t);
+    const uint32_t sides = address.built_in == kGlobalLinearId ? 1 : 3;
+    if (address.offset % sizeof(uint64_t) || !size || (count && size != sizeof(uint64_t)) ||
+        uint64_t{first} + std::max(count, 1U) > sides) {
+      return false;
+    }
+    const Triple value = value_of(address.built_in);
+    if (!count) put(code_, size < sizeof(uint64_t) ? kUConvert : kCopyObject, {operand(1), operand(2), value[first]});
+    Id whole = next_++;
+    if (count) put(globals_, kConstantNull, {operand(1), whole});
+    for (uint32_t n = 0; n < count; ++n) {
+      const Id changed = n + 1 == count ? operand(2) : next_++;
+      put(code_, kCompositeInsert, {operand(1), changed, value[first + n], std::exchange(whole, changed), n});
+    }
+    return true;
+  }
+
+  // The bits of a number of this type, as one of ours.
+  Id widened(Id value, const Facts &type) {
+    if (type.is_float) value = convert(kBitcast, integer_of(type.size), value);
+    return type.size < sizeof(uint64_t) ? convert(kUConvert, number_, value) : value;
+  }
+
+  Id narrowed(Id value, Id type) {
+    const Facts &facts = facts_of(type);
+    if (facts.size < sizeof(uint64_t)) value = convert(kUConvert, integer_of(facts.size), value);
+    return facts.is_float ? convert(kBitcast, type, value) : value;
+  }
+
+  // A broadcast names an item by up to three ids.
+  Id source_of_broadcast() {
+    const uint32_t count = about(5).count;
+    if (!count) return widened(operand(5), about(5));
+    Triple place = {zero_, zero_, zero_};
+    for (uint32_t side = 0; side < std::min(count, 3U); ++side) {
+      put(code_, kCompositeExtract, {about(5).inner, next_, operand(5), side});
+      place[side] = widened(next_++, facts_of(about(5).inner));
+    }
+    return linear(place, group_size());
+  }
+
+  // With a sum to which only that item adds anything, since the runtime's own broadcast is wrong in wide subgroups.
+  bool replace_broadcast() {
+    const uint32_t count = about(1).count;
+    const Id type = count ? about(1).inner : operand(1);
+    if (!facts_of(type).size || !(about(5).count || about(5).size)) return false;
+    const Id is_source = next_++;
+    put(code_, kIEqual, {truth_, is_source, source_of_broadcast(), sides(kLocalId)[0]});
+    const auto broadcast = [&](Id value) {
+      const Id term = next_++;
+      put(code_, kSelect, {number_, term, is_source, widened(value, facts_of(type)), zero_});
+      put(code_, kGroupIAdd, {number_, next_, operand(3), kReduce, term});
+      return narrowed(next_++, type);
+    };
+    Id whole = count ? operand(4) : broadcast(operand(4));
+    for (uint32_t n = 0; n < count; ++n) {
+      put(code_, kCompositeExtract, {type, next_, operand(4), n});
+      const Id part = broadcast(next_++);
+      put(code_, kCompositeInsert, {operand(1), next_, part, whole, n});
+      whole = next_++;
+    }
+    put(code_, kCopyObject, {operand(1), operand(2), whole});
+    return true;
   }
 
   const Words &words_;
   const Id bound_;
-  const Id number_ = bound_, triple_ = bound_ + 1, pointer_ = bound_ + 2, half_ = bound_ + 3;
-  Id next_ = bound_ + 4;
+  const Id number_ = bound_, triple_ = bound_ + 1, pointer_ = bound_ + 2, half_ = bound_ + 3, zero_ = bound_ + 4,
+           truth_ = bound_ + 5;
+  Id next_ = bound_ + 6;
   size_t at_ = 0;
   Vector<Facts> facts_;  // with a last one for every id that is out of bounds
   std::array<Id, kGlobalLinearId + 1> variables_ = {};

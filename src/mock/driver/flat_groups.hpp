@@ -1,6 +1,7 @@
 // On a GPU, a subgroup that reaches the end of a row of its group goes on with the next row. The CPU runtime ends it
 // there. (It has a setting for that, with which it ignores global offsets.) So such a launch runs as groups of one long
-// row, in a copy of its module that works out each item's ids from its place in that row.
+// row, in a copy of its module that works out each item's ids from its place in that row. The copy also
+// has broadcasts that are right in subgroups of any size.
 #pragma once
 
 #include "mock/compute/compute.hpp"

@@ -73,15 +73,19 @@ void PointerTracer::read_value() {
     result.origin = at(3).variable && held.is_known ? held : loaded_from(at(3).origin);
   } else if (operation == kCopyObject || (operation >= kConvertPtrToU && operation <= kBitcast)) {
     result.origin = at(3).origin;
+    result.other = at(3).other;
     result.variable = at(3).variable;
   } else if (const bool has_element = operation == kPtrAccessChain || operation == kInBoundsPtrAccessChain;
              has_element || operation == kAccessChain || operation == kInBoundsAccessChain) {
     const uint32_t offset = offset_of_chain(has_element);
     result.origin = at(3).origin;
+    result.other = at(3).other;
     if (!result.origin.from.is_inside) result.origin.from.offset = sum(result.origin.from.offset, offset);
-  } else if (operation == kPhi) {
+  } else if (operation == kPhi || operation == kSelect) {
     // A loop's pointer begins as its first value.
-    result.origin = at(3).origin.is_known ? at(3).origin : at(5).origin;
+    const Origin first = at(operation == kPhi ? 3 : 4).origin;
+    result.other = at(5).origin;
+    result.origin = first.is_known ? first : result.other;
     if (!result.origin.from.is_inside) result.origin.from.offset = kUnknown;
   } else {
     return;

@@ -49,7 +49,8 @@ class PointerTracer {
     uint32_t constant;
     bool is_constant;
     Origin origin;
-    Origin held;  // by a variable
+    Origin other;  // of a pointer that is chosen from two
+    Origin held;   // by a variable
   };
 
   struct Member {
@@ -69,7 +70,9 @@ class PointerTracer {
   Id &at(size_t index) const { return about(operand(index)); }
   static Origin loaded_from(Origin address, uint32_t more = 0);
   bool follow(size_t function, Origin origin);
-  void follow(size_t index) { follow(functions_.size() - 1, at(index).origin); }
+  void follow(size_t index) {
+    for (const Origin origin : {at(index).origin, at(index).other}) follow(functions_.size() - 1, origin);
+  }
   uint32_t offset_of_chain(bool has_element) const;
   void read_value();
   void read_access();

@@ -34,7 +34,9 @@ void describe(Kernel::Value &value) {
                      {image.extent[0], image.extent[1], image.extent[2]}});
 }
 
-bool spans_rows(const Kernel &kernel, const uint32_t *size) {
+// It broadcasts in wide subgroups, or its subgroups span rows.
+bool needs_flat_copy(const Kernel &kernel, const uint32_t *size) {
+  if (kernel.entry_point.broadcasts && kernel.entry_point.required_subgroup_size > kWidestBroadcast) return true;
   return kernel.entry_point.sees_subgroups && size[1] * size[2] > 1 &&
          size[0] % std::max(kernel.needs.subgroup_size, 1U);
 }
@@ -112,7 +114,7 @@ Result add_launch(Call &call, Command &command, Word handle, Word groups, bool i
     if (obstacle.word) return skip_or_refuse(call, *kernel, obstacle);
     if (const Result result = check_local_memory(call, *kernel)) return result;
   }
-  launch->is_flat = spans_rows(*kernel, launch->grid.group_size);
+  launch->is_flat = needs_flat_copy(*kernel, launch->grid.group_size);
   if (launch->is_flat) {
     const Obstacle obstacle = build_flat(*kernel);
     if (const Result result = judge_again(call)) return result;

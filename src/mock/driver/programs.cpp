@@ -117,9 +117,6 @@ Obstacle build(Kernel &kernel) {
   const Ref<Program> program = static_cast<Module &>(*kernel.parent).program;
   Obstacle obstacle = build(*program);
   if (obstacle.word || kernel.built) return obstacle;
-  if (kernel.entry_point.broadcasts && kernel.entry_point.required_subgroup_size > kWidestBroadcast) {
-    return {"wide-broadcast", {"the CPU runtime cannot broadcast to a group that has subgroups of 32"}};
-  }
   for (const Ref<Spirv> &input : program->inputs) kernel.may_wait = kernel.may_wait || input->may_wait;
   kernel.built = opened->make_kernel(program->built, kernel.entry_point.name.begin(), obstacle.why);
   if (kernel.built) kernel.needs = opened->needs_of(kernel.built);
@@ -133,7 +130,8 @@ Obstacle build_flat(Kernel &kernel) {
   if (!program->flat && !kernel.entry_point.uses_variables) program->flat = flat_copy_of(*program);
   if (!program->flat || kernel.entry_point.uses_variables) {
     return {"subgroup-rows",
-            {"its subgroups span rows of its group, and it uses a global variable or the address of an id"}};
+            {"its subgroups span rows of its group, or it broadcasts in subgroups of 32. The mock cannot do that for a "
+             "kernel that uses a global variable or passes on the address of an id"}};
   }
   Obstacle obstacle = build(*program->flat);
   if (obstacle.word || kernel.built_flat) return obstacle;

@@ -81,7 +81,6 @@ class SpirvReader {
   ~SpirvReader() { std::free(facts_); }
 
   void read() {
-    bool has_local_memory = false;
     bool has_barrier = false;
     for (at_ = kHeaderWords; at_ < module_.words.size(); at_ += length_) {
       length_ = module_.words[at_] >> 16;
@@ -91,7 +90,7 @@ class SpirvReader {
       read_traits(operation);
       pointers_.read(&module_.words[at_], length_);
       module_.may_wait = module_.may_wait || may_wait(operation);
-      has_local_memory = has_local_memory || (operation == kTypePointer && operand(2) == kWorkgroup);
+      has_local_memory_ = has_local_memory_ || (operation == kTypePointer && operand(2) == kWorkgroup);
       has_barrier = has_barrier || operation == kControlBarrier;
     }
     module_.is_cut_short = functions_lacking_ > 0;
@@ -103,7 +102,7 @@ class SpirvReader {
       kernel.broadcasts = facts_[kernel.id].traits & kBroadcasts;
       kernel.followed = pointers_.followed_by(kernel.id);
       if (module_.is_cut_short) kernel.is_empty = false;
-      if (kernel.required_subgroup_size && has_local_memory && !has_barrier) module_.needs_lockstep = true;
+      if (kernel.required_subgroup_size && has_local_memory_ && !has_barrier) module_.needs_lockstep = true;
     }
   }
 
@@ -138,6 +137,12 @@ class SpirvReader {
   bool may_wait(Operation operation) const {
     return (operation >= kMemoryBarrier && operation <= kAtomicXor) || operation == kAtomicFlagTestAndSet ||
            operation == kFunctionPointerCall || (operation == kLoad && operand(4) & kVolatile);
+  }
+
+  // That is how the items of a subgroup pass numbers to each other through memory.
+  bool counts_on_lockstep(Operation operation) const {
+    if (operation == kControlBarrier || operation == kMemoryBarrier) return about(1).value == kSubgroupScope;
+    return has_local_memory_ && operation == kLoad && operand(4) & kVolatile;
   }
 
   void define(uint32_t size, uint32_t alignment, Passing passing = Passing::kValue) const {
@@ -240,8 +245,7 @@ class SpirvReader {
     if (operation == kFunctionCall) calls_.add({function_, &about(3)});
     // An instruction that reads a variable, casts it or indexes it has it for its third operand.
     if (about(3).traits & kSeesSubgroups || is_subgroup_operation(operation) || operation == kFunctionPointerCall ||
-        (is_group_operation(operation) && about(3).value != kWorkgroupScope) ||
-        (operation == kControlBarrier && about(1).value == kSubgroupScope)) {
+        (is_group_operation(operation) && about(3).value != kWorkgroupScope) || counts_on_lockstep(operation)) {
       function_->traits |= kSeesSubgroups;
     }
   }
@@ -306,6 +310,7 @@ class SpirvReader {
   Facts *const facts_;  // with a last one for every id that is out of bounds
   PointerTracer pointers_;
   size_t at_ = 0;
+  bool has_local_memory_ = false;
   size_t length_ = 0;
   Facts *function_ = nullptr;
   Vector<std::pair<Facts *, Facts *>> calls_;

@@ -48,15 +48,19 @@ enum Operation : uint16_t {
   kPtrAccessChain = 67,
   kInBoundsPtrAccessChain = 70,
   kDecorate = 71,
+  kCompositeConstruct = 80,
   kCompositeExtract = 81,
   kCompositeInsert = 82,
   kCopyObject = 83,
+  kUConvert = 113,
   kConvertPtrToU = 117,
   kBitcast = 124,
   kIAdd = 128,
   kIMul = 132,
   kUDiv = 134,
   kUMod = 137,
+  kSelect = 169,
+  kIEqual = 170,
   kControlBarrier = 224,
   kMemoryBarrier = 225,
   kAtomicLoad = 227,
@@ -65,7 +69,9 @@ enum Operation : uint16_t {
   kPhi = 245,
   kLabel = 248,
   kReturn = 253,
+  kReturnValue = 254,
   kGroupBroadcast = 263,
+  kGroupIAdd = 264,
   kNoLine = 317,
   kAtomicFlagTestAndSet = 318,
   kTypeUntypedPointer = 4417,
@@ -76,6 +82,7 @@ enum Operation : uint16_t {
   kAtomicFMax = 5615,
   kAtomicFAdd = 6035,
 };
+constexpr uint16_t kUntypedChains[] = {4419, 4420, 4423, 4424};
 enum Mode : uint8_t { kLocalSize = 17, kLocalSizeHint = 18, kSubgroupSize = 35 };
 enum Decoration : uint8_t { kSpecId = 1, kPacked = 10, kBuiltIn = 11, kReadOnly = 22, kLinkage = 41 };
 enum Storage : uint8_t { kInput = 1, kWorkgroup = 4, kCrossWorkgroup = 5, kFunctionStorage = 7 };
@@ -90,6 +97,7 @@ constexpr uint32_t kReferencedIndirectly = 5602;  // and its decoration
 constexpr uint32_t kSubgroupDispatch = 58;  // the capability to require a size
 constexpr uint32_t kWorkgroupScope = 2;
 constexpr uint32_t kSubgroupScope = 3;
+constexpr uint32_t kReduce = 0;
 
 enum BuiltIn : uint8_t {
   kNumWorkgroups = 24,
