@@ -189,6 +189,7 @@ using namespace check;
 
 void on_fault(const Fault &given) {
   if (given.is_question && is_from_judge(given)) return record_hang();
+  if (given.target && mend_fault(given.target)) return;
   if (given.is_own_doing) abandon_walk(given);
   if (given.has_handler) {
     // The handler may mend the fault, as a JVM's does, or end the process in a way that nobody hears of.

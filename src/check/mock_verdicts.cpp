@@ -107,6 +107,12 @@ void hear(const ze::Record *record) {
   if (!record->result) note_effect(*record);
 }
 
+// 0 unless the mock is loaded.
+uintptr_t function_of_mock(const char *name) {
+  const Module *mock = observed.load();
+  return mock && !(mock->state.load() & kUnloaded) ? mock->symbol(name) : 0;
+}
+
 }  // namespace
 
 bool is_mock(const Module &driver) { return driver.symbol(kObserve); }
@@ -121,9 +127,13 @@ void revive_mock() {
   if (const uintptr_t revive = mock ? mock->symbol("l0guard_mock_revive") : 0) reinterpret_cast<void (*)()>(revive)();
 }
 
+bool mend_fault(uintptr_t address) {
+  const uintptr_t mend = function_of_mock("l0guard_mock_mend_fault");
+  return mend && reinterpret_cast<int (*)(uintptr_t)>(mend)(address);
+}
+
 const char *explain_fault(uintptr_t address) {
-  const Module *mock = observed.load();
-  const uintptr_t explain = mock && !mock->ended_at.load() ? mock->symbol("l0guard_mock_explain_fault") : 0;
+  const uintptr_t explain = function_of_mock("l0guard_mock_explain_fault");
   const char *sentence = explain ? reinterpret_cast<const char *(*)(uintptr_t)>(explain)(address) : nullptr;
   return sentence ? sentence : "";
 }

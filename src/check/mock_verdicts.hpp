@@ -10,6 +10,8 @@ bool is_mock(const Module &driver);
 void observe(const Module &mock);
 // Has it carry out calls again, if it has died in a static destructor.
 void revive_mock();
+// Whether it was a kernel's first touch of some device memory, which the mock has now opened. A signal handler may ask.
+bool mend_fault(uintptr_t address);
 // The mock's sentence on a fault at this address, or "". A signal handler may ask.
 const char *explain_fault(uintptr_t address);
 

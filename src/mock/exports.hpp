@@ -17,8 +17,9 @@ L0GUARD_EXPORT void l0guard_mock_journal(const l0guard::mock::Record *record);
 // Has each line also given to `observer`, on the thread that made the call.
 L0GUARD_EXPORT void l0guard_mock_observe(void (*observer)(const l0guard::mock::Record *record));
 
-// While there is an observer, memory is guarded. This gives a sentence on a fault at the address, or null. A signal
-// handler may call it.
+// While there is an observer, memory is guarded. On Linux, the observer must offer each fault to the first of these,
+// and go on if that has mended it. The second gives a sentence on a fault, or null. A signal handler may call both.
+L0GUARD_EXPORT int l0guard_mock_mend_fault(uintptr_t address);
 L0GUARD_EXPORT const char *l0guard_mock_explain_fault(uintptr_t address);
 
 // An object of any kind, or 0.

@@ -307,6 +307,33 @@ def items_keep_their_ids_when_subgroups_span_rows():
         assert out[20 * index : 20 * index + 20] == expected, (out[20 * index : 20 * index + 20], expected)
 
 
+def ids_may_be_read_through_casts_when_subgroups_span_rows():
+    out = array(c_int, *[-1] * 96)
+    run(kernel(module(code("SIDES")), "sides"), pointer(out), size=(6, 4, 4))
+    assert list(out) == [item % 32 for item in range(96)], list(out)
+
+
+def a_broadcast_reaches_all_of_a_wide_subgroup():
+    out = array(c_int64, *[0] * 4 * 96)
+    run(kernel(module(code("SUBGROUPS")), "broadcasts"), pointer(out), size=(96,))
+    assert list(out) == [-3, 99, 95, 32] * 96, list(out)
+
+
+def volatile_local_memory_is_shared_in_step():
+    values = array(c_int, *range(64))
+    run(kernel(module(code("VOLATILE")), "mirror"), pointer(values), 256, size=(64,))
+    assert list(values) == [item ^ 31 for item in range(64)], list(values)
+
+
+def a_kernel_finds_device_memory_in_a_table():
+    """Under `check` it is so large that it opens in parts."""
+    memory, last = gpu.memory(80 << 20), array(c_int, 0)
+    run(kernel(module(code("POINTERS")), "through_a_table"), pointer(array(c_uint64, memory)), groups=(20,))
+    gpu.append("MemoryCopy", commands, last, memory + (76 << 20), 4)
+    gpu.wait(commands)
+    assert last[0] == 7
+
+
 def one_subgroup_may_meet_a_barrier_alone():
     values = array(c_int, *range(48))
     run(kernel(module(code("SUBGROUPS")), "one_subgroup_rotates"), pointer(values), 192, size=(48,))
@@ -376,10 +403,6 @@ def launch_with_a_variable_and_subgroups_across_rows():
     run(counts, pointer(out), size=(8, 8))
 
 
-def launch_a_wide_broadcast():
-    run(kernel(module(code("SUBGROUPS")), "broadcasts"), pointer(array(c_int, 0)), size=(64,))
-
-
 def unmap_under_a_kernel():
     size, go = 1 << 16, gpu.event()
     reserved = gpu.create("zeVirtualMemReserve", gpu.context, None, size)
@@ -441,6 +464,7 @@ def launch_on_the_hosts_own_memory():
     wrong, right = pointer(own), pointer(drivers)
     launches = [(name, name, wrong) for name in ("directly", "in_a_call", "atomically", "as_a_vector")]
     launches.append(("captured", "captured", Captures(0, right, (right, wrong))))
+    launches += [("first", "either", wrong, right), ("second", "either", right, wrong)]
     launches.append(("captured-but-unused", "captured", Captures(0, wrong, (wrong, right))))
     launches.append(("only-noted", "only_noted", wrong, right))
     for label, name, *arguments in launches:
@@ -455,6 +479,17 @@ def launch_on_the_hosts_own_memory():
 
 def run_off_the_end():
     run(kernel(module(code("BASIC")), "add"), c_void_p(gpu.memory(4096)), c_int(1), groups=(1025,))
+
+
+def read_device_memory_after_many_kernels():
+    """The first of them finds its memory in a table, on a thread that has blocked every signal."""
+    add, many = kernel(module(code("BASIC")), "add"), [gpu.memory() for _ in range(2000)]
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    a_kernel_finds_device_memory_in_a_table()
+    for memory in many[:500]:
+        run(add, c_void_p(memory), c_int(1))
+    assert signal.SIGSEGV in signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    ctypes.string_at(many[0], 1)
 
 
 def follow_a_null_pointer():

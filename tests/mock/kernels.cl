@@ -100,8 +100,13 @@ kernel void ids(global uint *out) {
   out[19] = work_group_broadcast((uint)get_local_linear_id(), 2, 1, 1);
 }
 
-__attribute__((intel_reqd_sub_group_size(32))) kernel void broadcasts(global int *out) {
-  *out = work_group_broadcast((int)get_local_id(0), 3);
+__attribute__((intel_reqd_sub_group_size(32))) kernel void broadcasts(global long *out) {
+  const int item = get_local_id(0);
+  out += 4 * item;
+  out[0] = work_group_broadcast(-item, 3);
+  out[1] = work_group_broadcast(item - 0.5f, 50) * 2;
+  out[2] = work_group_broadcast((long)item << 40, 95) >> 40;
+  out[3] = get_sub_group_size();
 }
 
 global int calls;
@@ -118,6 +123,24 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void one_subgroup_rotates(
     room[item] = next;
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
   }
+  values[item] = room[item];
+}
+#endif
+
+#ifdef SIDES
+// As SYCL's compiler reads an id: through a cast and an offset.
+extern constant ulong3 __spirv_BuiltInLocalInvocationId;
+#define SIDE(n) (*(constant ulong *)((constant char *)&__spirv_BuiltInLocalInvocationId + 8 * n))
+kernel void sides(global uint *out) { out[(SIDE(2) * 4 + SIDE(1)) * 6 + SIDE(0)] = get_sub_group_local_id(); }
+#endif
+
+#ifdef VOLATILE
+// It names no subgroup, but counts on their size.
+kernel void mirror(global int *values, volatile local int *room) {
+  const uint item = get_local_id(0);
+  room[item] = values[item];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  room[item] = room[item ^ 31];
   values[item] = room[item];
 }
 #endif
@@ -148,5 +171,7 @@ kernel void atomically(global int *given) { atomic_inc(given); }
 kernel void as_a_vector(global int *given) { vstore2((int2)1, 0, given); }
 kernel void captured(Captures captures) { put_last(&captures); }
 kernel void only_noted(global int *given, global ulong *out) { *out = given ? (ulong)given : 0; }
+kernel void either(global int *given, global int *other) { *(get_global_id(0) ? other : given) = 1; }
+kernel void through_a_table(global ulong *table) { ((global int *)table[0])[get_global_id(0) << 20] = 7; }
 kernel void in_a_section(global int *base, long first) { base[first] = 1; }
 #endif

@@ -16,6 +16,13 @@ ze = Runtime()
 ze.initialise()
 gpu = Gpu(ze)
 commands = gpu.immediate()
+
+def mapped(size=1 << 16):
+    reserved = gpu.create("zeVirtualMemReserve", gpu.context, None, 2 * size)
+    for start in (reserved, reserved + size):
+        physical = gpu.create("zePhysicalMemCreate", gpu.context, gpu.device, described(0x20, "IN", 0, size))
+        gpu.call("zeVirtualMemMap", gpu.context, start, size, physical, 0, 1)
+    return reserved
 """
 
 
@@ -39,6 +46,12 @@ def findings(script):
             "memory = gpu.host_memory(); gpu.free(memory); ctypes.string_at(memory, 1)",
             "an allocation that had been freed",
         ),
+        (
+            "memory, unreset = gpu.host_memory(), gpu.regular(); gpu.fill(unreset, memory); gpu.free(memory)\n"
+            "ctypes.string_at(memory, 1)",
+            "an allocation that had been freed",
+        ),
+        ("ctypes.string_at(mapped(), 1)", "host code touched device memory"),
     ],
 )
 def test_a_fault_of_the_hosts_is_a_finding_with_a_stack(script, said):
@@ -48,10 +61,10 @@ def test_a_fault_of_the_hosts_is_a_finding_with_a_stack(script, said):
 
 
 def test_a_correct_program_is_not_disturbed():
-    """It has more allocations than can be guarded, and exports one."""
+    """It has more allocations than can be guarded, exports one, and fills across two mappings."""
     script = """
-many = [gpu.memory() for _ in range(4200)]
-for memory in many[::100]:
+many = [gpu.memory() for _ in range(16500)]
+for memory in [*many[::400], many[-1], mapped() + (1 << 16) - 32]:
     gpu.fill(commands, memory)
     copy = ctypes.create_string_buffer(64)
     gpu.append("MemoryCopy", commands, copy, memory, 64)

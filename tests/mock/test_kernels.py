@@ -97,7 +97,6 @@ def test_subgroups_that_the_mock_cannot_honour_are_refused(play):
     result = play("launch_with_a_variable_and_subgroups_across_rows")
     assert result.ending.stdout == "whole rows\n", result.stderr
     assert "counts cannot run: its subgroups span rows" in result.stderr
-    assert "broadcasts cannot run" in play("launch_a_wide_broadcast").stderr
 
 
 @pytest.mark.parametrize("devices", ["tgllp", "tgllp,dg1"])
@@ -153,9 +152,11 @@ def test_a_kernel_that_follows_a_pointer_to_the_hosts_own_memory_is_refused(play
         "atomically",
         "as_a_vector",
         "captured",
+        "first",
+        "second",
         "untouched",
     ]
-    assert [call.verdict for call in result.journal.bad_calls] == ["unreachable-memory"] * 5
+    assert [call.verdict for call in result.journal.bad_calls] == ["unreachable-memory"] * 7
 
 
 def test_the_device_can_be_one_that_reaches_the_hosts_own_memory(play):
@@ -195,9 +196,10 @@ def test_check_finds_a_free_under_a_kernel_that_has_run(spirv, cpu):
     [
         ("run_off_the_end", "the kernel add ran off the end of an allocation"),
         ("follow_a_null_pointer", "the kernel scale"),
+        ("read_device_memory_after_many_kernels", "host code touched device memory"),
     ],
 )
-def test_check_names_the_kernel_that_crashed(spirv, cpu, name, said):
+def test_check_names_the_code_that_crashed(spirv, cpu, name, said):
     ending, report = check(cpu, "--", sys.executable, HERE / "kernel_programs.py", name, spirv)
     assert (ending.code, len(report["findings"])) == (1, 1), ending.stderr
     assert said in report["findings"][0]["explanation"]

@@ -119,6 +119,7 @@ void submit(void *argument) {
 }  // namespace
 
 Job *start(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, bool is_brief, Error &error) {
+  const FaultsAllowed faults;
   Job *job = take_job();
   for (uint32_t index = 0; index < count; ++index) {
     const cl::Status status = pass(kernel, index, arguments[index], *job);

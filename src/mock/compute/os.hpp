@@ -25,6 +25,24 @@ const char *open_once();
 // Calls `function` with the environment variable set to 1.
 void with_switch_on(const char *variable, void (*function)());
 
+// A scope in which this thread, and any that the runtime starts from it, can take a fault and go on. Under `check`,
+// that is how a kernel opens device memory. The program may have blocked the signal.
+class FaultsAllowed {
+ public:
+  FaultsAllowed() : was_blocked_(block_faults(false)) {}
+  FaultsAllowed(const FaultsAllowed &) = delete;
+  FaultsAllowed &operator=(const FaultsAllowed &) = delete;
+  ~FaultsAllowed() {
+    if (was_blocked_) block_faults(true);
+  }
+
+ private:
+  // Returns whether they were blocked.
+  static bool block_faults(bool blocks);
+
+  const bool was_blocked_;
+};
+
 // A scope in which the runtime loads or compiles. What it does to the process meanwhile, such as taking the program's
 // signals, is undone.
 class Containment {
@@ -37,6 +55,7 @@ class Containment {
   struct State;
 
  private:
+  const FaultsAllowed faults_;
   State *state_;
 };
 

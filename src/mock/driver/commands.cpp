@@ -29,11 +29,6 @@ Result finish_call(Call &call) {
   return await_queue(call, UINT64_MAX, queue);
 }
 
-Word span_of(const Command &command, const Region &region) {
-  if (!command.bytes()) return 0;
-  return (command.extent[2] - 1) * region.slice_pitch + (command.extent[1] - 1) * region.pitch + command.extent[0];
-}
-
 // An address that is no allocation's, and is not known to be freed, is the host's.
 Result use_memory(Call &call, Command &command, const Region &region) {
   Allocation *memory = find_memory(region.start);
@@ -43,7 +38,7 @@ Result use_memory(Call &call, Command &command, const Region &region) {
   }
   const Word room = memory->handle + memory->size - region.start;
   // A range may go on into the next reservation.
-  if (memory->storage != Allocation::Storage::kReserved && span_of(command, region) > room) {
+  if (memory->storage != Allocation::Storage::kReserved && command.span(region) > room) {
     return call.reject("the bytes run past the end of their allocation", ZE_RESULT_ERROR_INVALID_SIZE);
   }
   command.uses.add(memory);
@@ -55,7 +50,7 @@ Result use_mapped(Call &call, Command &command) {
   for (const Region &region : {command.to, command.from}) {
     const Allocation *memory = command.bytes() ? find_memory(region.start) : nullptr;
     if (memory && memory->storage == Allocation::Storage::kReserved &&
-        !use_mappings(command, region.start, span_of(command, region))) {
+        !use_mappings(command, region.start, command.span(region))) {
       return call.reject("a command uses reserved addresses that are not mapped");
     }
   }

@@ -38,6 +38,7 @@ constexpr uint64_t kMostStretch = uint64_t{L0GUARD_DEFAULT_TIMEOUT_MS} * 1000000
 void die() {
   if (dead.exchange(true)) return;
   end_background_work();
+  forestall_faults();
   // The process may end before that call wakes to find the driver dead.
   if (l0guard_mock_inside() > 0 && !os::others_are_killed()) {
     journal({kFunctions[slow_function.load()].name, "use", "-", "died-during"});
@@ -232,6 +233,7 @@ void l0guard_mock_observe(void (*wanted)(const Record *)) {
   report_missing_waits(true);
 }
 
+int l0guard_mock_mend_fault(uintptr_t address) { return mend_fault(address); }
 const char *l0guard_mock_explain_fault(uintptr_t address) { return explain_fault(address); }
 
 uintptr_t l0guard_mock_create(l0guard_kind_t kind, uintptr_t parent_handle) {

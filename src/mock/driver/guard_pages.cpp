@@ -3,53 +3,76 @@
 #include <algorithm>
 
 #include "mock/driver/addresses.hpp"
+#include "mock/driver/instance.hpp"
 #include "mock/os/os.hpp"
 
 namespace l0guard::mock {
 namespace {
 
 // Each takes two of the 65,530 mappings that Linux allows a process.
-constexpr uint32_t kMostGuarded = 4096;
+constexpr uint32_t kMostGuarded = 16384;
 constexpr Word kLargestKept = 64 << 20;
-// To open and close pages may take this long, and then a twentieth of the time. Past that, they stay open for a while.
-constexpr int64_t kAllowance = 200000000;
-constexpr int64_t kShare = 20;
+// Memory opens in parts of this size. A larger allocation is likely a pool, of which a command uses little.
+constexpr Word kPart = 64 << 20;
 
-enum class State : uint8_t { kUnused, kFreed, kForBoth, kOpen, kClosed };
+enum class State : uint8_t { kUnused, kFreed, kForBoth, kForDevice };
 
 // A fixed table, which a signal handler can read while another thread changes it.
 struct Guarded {
-  Word reserved, reserved_size;
+  Word reserved, reserved_size;   // 0 for a mapping
   std::atomic<Word> bytes, size;  // in whole pages
   std::atomic<State> state;
+  std::atomic<bool> is_open;  // some part of it
+  Guarded *next_open;
 } table[kMostGuarded];
 
+Tree<Guarded> living;  // by address
+uint32_t living_count;
 uint32_t next_place;
-uint32_t living, open, closed;
-int64_t allowance = kAllowance;
-uint64_t allowance_at;
+std::atomic<Guarded *> first_open;
 std::atomic<uint32_t> running_kernels;
 char kernel_name[160];
 
-void set_state(Guarded &guarded, State state) {
-  const State before = guarded.state.exchange(state);
-  open = open + (state == State::kOpen) - (before == State::kOpen);
-  closed = closed + (state == State::kClosed) - (before == State::kClosed);
+// The one that has been free for longest, or null.
+Guarded *take_place() {
+  if (living_count == kMostGuarded) return nullptr;
+  while (table[next_place].state > State::kFreed) next_place = (next_place + 1) % kMostGuarded;
+  Guarded &guarded = table[std::exchange(next_place, (next_place + 1) % kMostGuarded)];
+  if (guarded.state.exchange(State::kUnused) == State::kFreed)
+    return_addresses(guarded.reserved, guarded.reserved_size);
+  return &guarded;
 }
 
-void turn(Guarded &guarded, State state) {
-  const uint64_t before = os::now();
-  os::set_accessible(guarded.bytes, guarded.size, state == State::kOpen);
-  set_state(guarded, state);
-  // A thread that lost its core meanwhile must not use it all up.
-  allowance -= std::min(static_cast<int64_t>(os::now() - before), kAllowance / 100);
-}
-
-void turn_all(State from, State to, const uint32_t *left) {
-  // Each turn counts `left` down.
-  for (Guarded *guarded = table; *left; ++guarded) {
-    if (guarded->state == from) turn(*guarded, to);
+// Whatever was opened is on the list afterwards, even if `close_memory` runs meanwhile.
+void note_open(Guarded &guarded) {
+  if (guarded.is_open.exchange(true)) return;
+  guarded.next_open = first_open.load();
+  while (!first_open.compare_exchange_weak(guarded.next_open, &guarded)) {
   }
+}
+
+void begin_life(Guarded &guarded, State state) {
+  guarded.state = state;
+  living.insert(guarded.bytes, &guarded);
+  ++living_count;
+  if (state != State::kForDevice) return;
+  os::on_access_fault(mend_fault);
+  note_open(guarded);
+}
+
+void end_life(Guarded &guarded, State state) {
+  guarded.state = state;
+  living.erase(guarded.bytes);
+  --living_count;
+}
+
+// The parts that have these offsets.
+bool open_parts(Guarded &guarded, Word first, Word last) {
+  const Word begin = first / kPart * kPart;
+  const Word end = std::min(guarded.size.load(), (last / kPart + 1) * kPart);
+  const bool has_opened = os::set_accessible(guarded.bytes + begin, end - begin, true);
+  note_open(guarded);
+  return has_opened;
 }
 
 // snprintf is not for a signal handler.
@@ -66,50 +89,68 @@ const char *joined(std::initializer_list<const char *> parts) {
 }  // namespace
 
 bool store_guarded(Allocation &memory, Word alignment, bool is_on_device) {
-  if (living == kMostGuarded) return false;
-  while (table[next_place].state > State::kFreed) next_place = (next_place + 1) % kMostGuarded;
-  Guarded &guarded = table[next_place];
-  if (guarded.state.exchange(State::kUnused) == State::kFreed)
-    return_addresses(guarded.reserved, guarded.reserved_size);
+  Guarded *guarded = take_place();
+  if (!guarded) return false;
   alignment = std::max(alignment, kPageSize);
-  guarded.size = in_whole_pages(memory.size);
-  guarded.reserved_size = alignment + guarded.size;  // a reservation is aligned to kPageSize, so that much is left over
-  guarded.reserved = take_addresses(guarded.reserved_size);
-  if (!guarded.reserved) return false;
-  guarded.bytes = (guarded.reserved + alignment - 1) & ~(alignment - 1);
-  if (!os::commit(guarded.bytes, guarded.size)) {
-    return_addresses(guarded.reserved, guarded.reserved_size);
+  guarded->size = in_whole_pages(memory.size);
+  guarded->reserved_size =
+      alignment + guarded->size;  // a reservation is aligned to kPageSize, so that much is left over
+  guarded->reserved = take_addresses(guarded->reserved_size);
+  if (!guarded->reserved) return false;
+  guarded->bytes = (guarded->reserved + alignment - 1) & ~(alignment - 1);
+  if (!os::commit(guarded->bytes, guarded->size)) {
+    return_addresses(guarded->reserved, guarded->reserved_size);
     return false;
   }
-  set_state(guarded, is_on_device ? State::kOpen : State::kForBoth);
-  memory.bytes = guarded.bytes;
+  begin_life(*guarded, is_on_device ? State::kForDevice : State::kForBoth);
+  memory.bytes = guarded->bytes;
   memory.storage = Allocation::Storage::kGuarded;
-  memory.guard = next_place;
-  next_place = (next_place + 1) % kMostGuarded;
-  ++living;
   return true;
 }
 
-void free_guarded(const Allocation &memory) {
-  Guarded &guarded = table[memory.guard];
-  --living;
-  set_state(guarded, guarded.size <= kLargestKept ? State::kFreed : State::kUnused);
+void free_guarded(Allocation &memory) {
+  if (memory.storage != Allocation::Storage::kGuarded) return;
+  memory.storage = Allocation::Storage::kNone;
+  Guarded &guarded = *living.find(memory.bytes);
+  end_life(guarded, guarded.size <= kLargestKept ? State::kFreed : State::kUnused);
   if (guarded.state == State::kFreed) return os::decommit(guarded.bytes, guarded.size);
   return_addresses(guarded.reserved, guarded.reserved_size);
 }
 
-void open_memory(const Allocation &memory) {
-  if (memory.storage != Allocation::Storage::kGuarded || table[memory.guard].state != State::kClosed) return;
-  turn(table[memory.guard], State::kOpen);
+void guard_mapping(Word start, Word size) {
+  Guarded *guarded = observer.load() ? take_place() : nullptr;
+  if (!guarded) return;
+  guarded->reserved = guarded->reserved_size = 0;
+  guarded->bytes = start;
+  guarded->size = in_whole_pages(size);
+  begin_life(*guarded, State::kForDevice);
 }
 
-void open_all_memory() { turn_all(State::kClosed, State::kOpen, &closed); }
+void stop_guarding_mapping(Word start) {
+  Guarded *guarded = living.find(start);
+  if (!guarded) return;
+  os::set_accessible(start, guarded->size, true);
+  end_life(*guarded, State::kUnused);
+}
+
+void open_memory(Word start, Word size) {
+  // A range may go on through several mappings.
+  for (Word end = start + size; end > start;) {
+    Guarded *guarded = living.at_or_below(end - 1);
+    if (!guarded || guarded->bytes + guarded->size <= start) return;
+    const Word bytes = guarded->bytes;
+    if (guarded->state == State::kForDevice) open_parts(*guarded, std::max(start, bytes) - bytes, end - 1 - bytes);
+    end = bytes;
+  }
+}
 
 void close_memory() {
-  if (!open || running_kernels.load()) return;
-  const uint64_t now = os::now();
-  allowance = std::min(kAllowance, allowance + static_cast<int64_t>(now - std::exchange(allowance_at, now)) / kShare);
-  if (allowance > 0) turn_all(State::kOpen, State::kClosed, &open);
+  if (!first_open.load() || running_kernels.load()) return;
+  for (Guarded *next = first_open.exchange(nullptr); next;) {
+    Guarded &guarded = *std::exchange(next, next->next_open);
+    guarded.is_open = false;
+    if (guarded.state == State::kForDevice) os::set_accessible(guarded.bytes, guarded.size, false);
+  }
 }
 
 void note_kernel_start(const char *name) {
@@ -119,14 +160,30 @@ void note_kernel_start(const char *name) {
 
 void note_kernel_end() { running_kernels.fetch_sub(1); }
 
+bool mend_fault(Word address) {
+  if (!running_kernels.load()) return false;
+  for (Guarded &guarded : table) {
+    if (guarded.state != State::kForDevice) continue;
+    if (const Word offset = address - guarded.bytes; offset < guarded.size) return open_parts(guarded, offset, offset);
+  }
+  return false;
+}
+
+void forestall_faults() {
+  if (!running_kernels.load()) return;
+  for (Guarded &guarded : table) {
+    if (guarded.state == State::kForDevice) open_parts(guarded, 0, guarded.size);
+  }
+}
+
 const char *explain_fault(Word address) {
   const bool in_kernel = running_kernels.load() != 0;
   const char *deed = nullptr;
   for (const Guarded &guarded : table) {
     const State state = guarded.state.load();
     const Word offset = address - guarded.bytes;
-    if (state == State::kUnused || offset >= guarded.size + kPageSize) continue;
-    if (state == State::kClosed) deed = " touched device memory, which only a copy or a kernel can reach";
+    if (state == State::kUnused || offset >= guarded.size + (guarded.reserved ? kPageSize : 0)) continue;
+    if (state == State::kForDevice) deed = " touched device memory, which only a copy or a kernel can reach";
     if (offset >= guarded.size) deed = " ran off the end of an allocation";
     if (state == State::kFreed) deed = " touched an allocation that had been freed";
   }

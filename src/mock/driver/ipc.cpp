@@ -52,7 +52,7 @@ Result open_to_others(Call &call, Allocation &memory) {
   if (!memory.files) {
     // Whoever imports it may round its size up to the device's pages.
     const Word file_size = (memory.size + kPageSize - 1) / kPageSize * kPageSize;
-    open_memory(memory);
+    open_memory(memory.bytes, memory.size);
     const os::File file = os::share(memory.bytes, in_whole_pages(memory.size), file_size);
     if (!file.identity) return call.reject("no file could be made for it", ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
     memory.files = new Allocation::Files{{}, file, {}};
@@ -147,6 +147,7 @@ BEHAVIOUR(k_zeMemOpenIpcHandle) {
   if (const Result result = open_handle(call, handle, *memory)) return result;
   const bool on_host = handle.contents == ZE_MEMORY_TYPE_HOST;
   if (!on_host) memory->device = &call.device(1);
+  if (handle.contents == ZE_MEMORY_TYPE_DEVICE) guard_mapping(memory->bytes, memory->size);
   return hand_out(call, *memory, L0GUARD_KIND_IPC_MEMORY, on_host ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE);
 }
 

@@ -29,6 +29,19 @@ void lose_device(const Launch &launch, const compute::Error &error) {
   publish(record);
 }
 
+// Any word of them may be a pointer. The rest of what the kernel touches opens when it faults.
+void open_arguments(const Command &command, const Launch &launch) {
+  open_memory(command.launch_count_at, sizeof(uint32_t));
+  open_memory(launch.groups_at, sizeof launch.grid.groups);
+  for (const Kernel::Value &value : launch.values) {
+    for (size_t at = 0; at + sizeof(Word) <= value.bytes.size(); at += sizeof(Word)) {
+      Word address = 0;
+      std::memcpy(&address, &value.bytes[at], sizeof address);
+      open_memory(address, 1);
+    }
+  }
+}
+
 // Null if there is nothing to run, or it cannot be.
 compute::Job *start(const Command &command, const Launch &launch) {
   if (command.launch_count_at && launch.position >= *as<uint32_t>(command.launch_count_at)) return nullptr;
@@ -56,7 +69,7 @@ bool run_launches(Command &command) {
     const uint64_t before = os::now();
     const bool starts = !command.job;
     if (starts) {
-      open_all_memory();  // a kernel may follow any pointer
+      open_arguments(command, launch);
       note_kernel_start(launch.kernel->entry_point.name.begin());
       command.job = start(command, launch);
     }

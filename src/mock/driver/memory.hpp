@@ -17,6 +17,8 @@ void advise_on_pages(const Allocation &memory);
 bool charge(Allocation &memory, Object *device);
 // At its free, since a list that names it may keep its bytes for long after.
 void uncharge(Allocation &memory);
+// If it is freed memory with guard pages that no command is using, nothing can touch it from now on.
+void drop_freed_bytes(Object &object);
 
 // memory.cpp
 

@@ -134,7 +134,6 @@ struct Allocation : Object {
   Files *files = nullptr;
   uint32_t memory_type = 0;
   uint32_t atomic_access = 0;
-  uint32_t guard = 0;  // its place among the allocations with guard pages
   Storage storage = Storage::kNone;
   bool has_atomic_access = false;
   bool counted = false;  // against its device's memory
@@ -320,6 +319,10 @@ struct Command : Allocated {
   };
 
   Word bytes() const { return extent[0] * extent[1] * extent[2]; }
+  // From its first byte in that region to its last.
+  Word span(const Region &region) const {
+    return bytes() ? (extent[2] - 1) * region.slice_pitch + (extent[1] - 1) * region.pitch + extent[0] : 0;
+  }
 
   Action action = Action::kNothing;
   Vector<Wait> waits;

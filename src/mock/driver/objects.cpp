@@ -150,6 +150,7 @@ void retire(Object &object) {
   by_address.erase(object.handle);
   note_freed(static_cast<Allocation &>(object));
   uncharge(static_cast<Allocation &>(object));
+  drop_freed_bytes(object);
 }
 
 const Object *child_of(const Object &parent) {

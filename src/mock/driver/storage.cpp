@@ -51,6 +51,11 @@ void uncharge(Allocation &memory) {
   for (Device *each = memory.device; each; each = each->card) each->allocated -= memory.size;
 }
 
+void drop_freed_bytes(Object &object) {
+  if (object.type == type::memory && object.destroyed && !object.in_flight)
+    free_guarded(static_cast<Allocation &>(object));
+}
+
 Allocation::~Allocation() {
   uncharge(*this);
   if (files) {
@@ -61,7 +66,8 @@ Allocation::~Allocation() {
     if ((storage == Storage::kHeap || storage == Storage::kPage) && !os::commit(bytes, in_whole_pages(size))) return;
   }
   if (storage == Storage::kHeap) give_back(block, bytes);
-  if (storage == Storage::kGuarded) free_guarded(*this);
+  if (storage == Storage::kMapped) stop_guarding_mapping(bytes);
+  free_guarded(*this);
   if (storage == Storage::kPage) give_back({bytes, os::page_size()}, bytes);
   if (storage == Storage::kReserved) unmap_all(*this);
   if (storage == Storage::kReserved || storage == Storage::kMapped) os::release(bytes, in_whole_pages(size));

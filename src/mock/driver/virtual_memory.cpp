@@ -1,5 +1,6 @@
 // Reserved addresses, physical memory, and mappings of the one to the other. Access attributes are remembered and not
 // enforced. To touch a reserved address that has no mapping is a fault, as on a GPU.
+#include "mock/driver/guard_pages.hpp"
 #include "mock/driver/memory.hpp"
 #include "mock/driver/work.hpp"
 
@@ -31,6 +32,7 @@ Word source_of(const Mapping &mapping) { return mapping.physical->bytes + mappin
 
 void unmap(Mapping &mapping) {
   const Ref<Mapping> last(&mapping);
+  stop_guarding_mapping(mapping.address);
   if (mapping.copied) std::memcpy(as<void>(source_of(mapping)), as<void>(mapping.address), mapping.size);
   os::decommit(mapping.address, mapping.size);
   mappings.erase(mapping.address);
@@ -68,6 +70,7 @@ bool use_mappings(Command &command, Word start, Word size) {
 void map_again(const Allocation &physical) {
   for (Mapping *mapping : all_in(0, ~Word{0})) {
     if (mapping->physical == &physical && !mapping->copied) {
+      open_memory(mapping->address, mapping->size);  // as the new pages are
       os::alias(source_of(*mapping), mapping->address, mapping->size);
     }
   }
@@ -154,6 +157,7 @@ BEHAVIOUR(k_zeVirtualMemMap) {
   mapping->access = static_cast<uint32_t>(call[5]);
   mapping->copied = copied;
   mappings.insert(address, mapping);
+  if (physical->memory_type == ZE_MEMORY_TYPE_DEVICE) guard_mapping(address, size);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -4,6 +4,7 @@
 
 #include "mock/driver/guard_pages.hpp"
 #include "mock/driver/instance.hpp"
+#include "mock/driver/memory.hpp"
 
 namespace l0guard::mock {
 namespace {
@@ -33,6 +34,7 @@ void work_in_background() {
       os::sleep_us(kBackgroundPeriodUs);
       if (!try_lock()) continue;  // whoever has it may be waiting for this thread to end
       if (!dead.load()) advance_work();
+      close_memory();
       unlock();
     }
   });
@@ -102,6 +104,7 @@ void act(Queue &queue, const Command &command) {
     case Action::kCallHost:
       mark_waited(Point{queue.progress, queue.progress->finished + 1});
       queue.attended = true;
+      close_memory();
       unlock();
       reinterpret_cast<void (*)(Word)>(command.to.start)(command.from.start);
       lock();
@@ -123,9 +126,7 @@ bool launch(Queue &queue, Command &command) {
 void finish(Queue &queue) {
   Command *command = queue.oldest;
   if (command->launches.size() && !launch(queue, *command)) return;
-  for (const Ref<Object> &object : command->uses) {
-    if (object->type == type::memory) open_memory(static_cast<const Allocation &>(*object));
-  }
+  for (const Region &region : {command->to, command->from}) open_memory(region.start, command->span(region));
   act(queue, *command);
   const uint64_t ended = std::max(command->ends, released_at);
   queue.device->busy[queue.ordinal] += ended - command->began;
@@ -139,7 +140,10 @@ void finish(Queue &queue) {
                                           event->state().point.number == queue.progress->finished))) {
     event->signal(command->began, ended);
   }
-  for (const Ref<Object> &object : command->uses) --object->in_flight;
+  for (const Ref<Object> &object : command->uses) {
+    --object->in_flight;
+    drop_freed_bytes(*object);
+  }
   queue.oldest = command->next;
   if (!queue.oldest) {
     Queue **link = &busy;

@@ -25,7 +25,10 @@ void decommit(uintptr_t address, size_t size);
 bool alias(uintptr_t from, uintptr_t address, size_t size);
 
 // For committed pages, whose bytes stay.
-void set_accessible(uintptr_t address, size_t size, bool is_accessible);
+bool set_accessible(uintptr_t address, size_t size, bool is_accessible);
+// Has a forbidden access tried again if the function returns true for its address. On Linux this does nothing: a signal
+// has one handler, which is the watcher's.
+void on_access_fault(bool (*mend)(uintptr_t address));
 
 // A hint, for whole pages that are about to be filled.
 void prefer_large_pages(uintptr_t address, size_t size);

@@ -65,9 +65,11 @@ void release(uintptr_t address, size_t size) { munmap(pointer(address), size); }
 bool commit(uintptr_t address, size_t size) { return map(address, size, kReadWrite, kPrivate | MAP_FIXED) != 0; }
 void decommit(uintptr_t address, size_t size) { map(address, size, PROT_NONE, kPrivate | MAP_FIXED); }
 
-void set_accessible(uintptr_t address, size_t size, bool is_accessible) {
-  mprotect(pointer(address), size, is_accessible ? kReadWrite : PROT_NONE);
+bool set_accessible(uintptr_t address, size_t size, bool is_accessible) {
+  return mprotect(pointer(address), size, is_accessible ? kReadWrite : PROT_NONE) == 0;
 }
+
+void on_access_fault(bool (*)(uintptr_t)) {}
 
 void prefer_large_pages(uintptr_t address, size_t size) {
   madvise(reinterpret_cast<void *>(address), size, MADV_HUGEPAGE);

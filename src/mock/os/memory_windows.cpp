@@ -11,6 +11,24 @@ uintptr_t allocate(uintptr_t address, size_t size, DWORD how) {
   return reinterpret_cast<uintptr_t>(VirtualAlloc(pointer(address), size, how, PAGE_READWRITE));
 }
 
+bool (*mend_fault)(uintptr_t);
+
+LONG CALLBACK offer_fault(EXCEPTION_POINTERS *exception) {
+  const EXCEPTION_RECORD &record = *exception->ExceptionRecord;
+  const bool is_access = record.ExceptionCode == static_cast<DWORD>(EXCEPTION_ACCESS_VIOLATION);
+  return is_access && mend_fault(record.ExceptionInformation[1]) ? EXCEPTION_CONTINUE_EXECUTION
+                                                                 : EXCEPTION_CONTINUE_SEARCH;
+}
+
+// It must not outlast the driver's DLL.
+struct FaultHandler {
+  ~FaultHandler() {
+    if (handle) RemoveVectoredExceptionHandler(handle);
+  }
+
+  void *handle = nullptr;
+} fault_handler;
+
 }  // namespace
 
 bool is_readable(uintptr_t address) {
@@ -30,9 +48,14 @@ uintptr_t map_aliasable(size_t size) { return allocate(0, size, MEM_RESERVE | ME
 void release(uintptr_t address, size_t) { VirtualFree(pointer(address), 0, MEM_RELEASE); }
 void decommit(uintptr_t address, size_t size) { VirtualFree(pointer(address), size, MEM_DECOMMIT); }
 
-void set_accessible(uintptr_t address, size_t size, bool is_accessible) {
+bool set_accessible(uintptr_t address, size_t size, bool is_accessible) {
   DWORD before = 0;
-  VirtualProtect(pointer(address), size, is_accessible ? PAGE_READWRITE : PAGE_NOACCESS, &before);
+  return VirtualProtect(pointer(address), size, is_accessible ? PAGE_READWRITE : PAGE_NOACCESS, &before) != 0;
+}
+
+void on_access_fault(bool (*mend)(uintptr_t)) {
+  mend_fault = mend;
+  if (!fault_handler.handle) fault_handler.handle = AddVectoredExceptionHandler(1, offer_fault);
 }
 
 void prefer_large_pages(uintptr_t, size_t) {}

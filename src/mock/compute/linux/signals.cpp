@@ -19,6 +19,15 @@ bool is_the_runtimes(const struct sigaction &action) {
 
 }  // namespace
 
+bool FaultsAllowed::block_faults(bool blocks) {
+  sigset_t faults;
+  sigset_t before;
+  sigemptyset(&faults);
+  sigaddset(&faults, SIGSEGV);
+  pthread_sigmask(blocks ? SIG_BLOCK : SIG_UNBLOCK, &faults, &before);
+  return sigismember(&before, SIGSEGV) == 1;
+}
+
 struct Containment::State : mock::Allocated {
   struct sigaction before[kSignalCount] = {};
 };

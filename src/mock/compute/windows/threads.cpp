@@ -45,6 +45,8 @@ bool is_in_dll_main() {
   return os::others_are_killed() || reinterpret_cast<uintptr_t>(lock->OwningThread) == GetCurrentThreadId();
 }
 
+bool FaultsAllowed::block_faults(bool) { return false; }
+
 Semaphore *make_semaphore() {
   return static_cast<Semaphore *>(mock::or_abort(CreateSemaphoreW(nullptr, 0, MAXLONG, nullptr)));
 }
