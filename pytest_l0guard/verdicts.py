@@ -14,7 +14,7 @@ import secrets
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count, zip_longest
+from itertools import chain, count, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,8 +47,8 @@ class Verdicts:
             return ""
         seen = records.read(self._path)
         ours = [label.cause for label in seen.of("label") if label.cause and label.name.startswith(self._session)]
-        again = zip_longest(ours, self._told, fillvalue=0)
-        new = faults.bad_calls(replace(seen, records=[each for each, told in again if each and each.count > told]))
+        again = zip(ours, chain(self._told, repeat(0)), strict=False)
+        new = faults.bad_calls(replace(seen, records=[each for each, told in again if each.count > told]))
         text = "\n".join(tell(each) for each in new if not each.is_in(self._accepted))
         self._labels, self._told = labels, [each.count for each in ours]
         return text

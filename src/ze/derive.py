@@ -40,9 +40,10 @@ NEWER = (
     ("zesDeviceSetHealthStatusExt", "zesGetDevice", "in(device), u32"),
 )
 
-# Arguments that may be null, though the headers do not say so: physical memory on the host has no device, and a
-# kernel may have no arguments.
+# Arguments that may be null, though the headers do not say so: physical memory on the host has no device, a kernel
+# may have no arguments, and a program may ask only for a binary's size.
 OPTIONAL = {
+    "zeKernelGetBinaryExp": ("pointer, pointer", "pointer, word"),
     "zePhysicalMemCreate": ("in(device)", "maybe(device)"),
     "zeCommandListAppendLaunchKernelWithArguments": ("pointer", "word"),
 }

@@ -310,7 +310,7 @@
   X(ze, KernelGetModuleHandle, 2, zeGetKernelProcAddrTable, 12, 18, -1, (in(kernel), out(module))) \
   X(ze, KernelSetGlobalOffsetExp, 4, zeGetKernelExpProcAddrTable, 0, 1, -1, (in(kernel), u32, u32, u32)) \
   X(ze, KernelSchedulingHintExp, 2, zeGetKernelExpProcAddrTable, 1, 2, -1, (in(kernel), chained)) \
-  X(ze, KernelGetBinaryExp, 3, zeGetKernelExpProcAddrTable, 2, 11, -1, (in(kernel), pointer, pointer)) \
+  X(ze, KernelGetBinaryExp, 3, zeGetKernelExpProcAddrTable, 2, 11, -1, (in(kernel), pointer, word)) \
   X(ze, KernelGetAllocationPropertiesExp, 3, zeGetKernelExpProcAddrTable, 3, 14, -1, (in(kernel), pointer, chained_items)) \
   X(ze, SamplerCreate, 4, zeGetSamplerProcAddrTable, 0, 0, 100, (in(context), in(device), chained, out(sampler))) \
   X(ze, SamplerDestroy, 1, zeGetSamplerProcAddrTable, 1, 0, 101, (in(sampler))) \

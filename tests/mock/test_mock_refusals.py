@@ -39,6 +39,17 @@ def test_the_mock_and_the_reports_explain_a_verdict_alike():
     }  # check's own
 
 
+def test_the_copy_engine_cannot_write_the_times_of_events():
+    """Intel's driver crashes."""
+    result = play("""
+        for ordinal in (0, 1):
+            commands = gpu.create("zeCommandListCreate", gpu.context, gpu.device, described(0xF, "I", ordinal))
+            arguments = commands, 1, ctypes.byref(ctypes.c_void_p(gpu.event())), gpu.memory(), None, None, 0, None
+            print(hex(gpu.result("zeCommandListAppendQueryKernelTimestamps", *arguments)))
+    """)
+    assert result.ending.stdout.split() == ["0x0", "0x78000004"]
+
+
 def test_each_kind_of_refusal_is_named_once():
     result = play("""
         for _ in range(3):

@@ -67,7 +67,8 @@ Result use_mapped(Call &call, Command &command) {
 Result add(Call &call, Command &command) {
   Queue &list = *call.object<Queue>(0);
   if (list.closed) return call.tolerate("the list is closed, so the command will never run");
-  if (command.action == Action::kLaunch && list.ordinal == kCopyOrdinal)
+  // Intel's driver copies the times of events with a kernel.
+  if ((command.action == Action::kLaunch || command.action == Action::kWriteEventTimes) && list.ordinal == kCopyOrdinal)
     return call.reject("the list is for the copy engine");
   if (const uint32_t flags = command.signal ? command.signal->counter_flags : 0) {
     const uint32_t sort =

@@ -80,6 +80,10 @@ void Event::reset() {
 BEHAVIOUR(k_zeEventPoolCreate) {
   const View description = call.view(1);
   if (!description[ze_event_pool_desc_t::count]) return ZE_RESULT_ERROR_INVALID_SIZE;
+  const View counter = call.extension(description, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
+  if (counter && description[ze_event_pool_desc_t::flags] & ZE_EVENT_POOL_FLAG_IPC) {
+    return call.reject("a pool of counter-based events cannot be shared", ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  }
   const Ref<EventPool> made = static_cast<EventPool *>(make_object(type::event_pool));
   made->flags = description[ze_event_pool_desc_t::flags];
   made->count = description[ze_event_pool_desc_t::count];
@@ -88,9 +92,7 @@ BEHAVIOUR(k_zeEventPoolCreate) {
     return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
   }
   EventPool &pool = call.create(*made, L0GUARD_KIND_EVENT_POOL, call.object(0), 4);
-  if (const View counter = call.extension(description, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC)) {
-    pool.counter_flags = or_immediate(counter[ze_event_pool_counter_based_exp_desc_t::flags]);
-  }
+  if (counter) pool.counter_flags = or_immediate(counter[ze_event_pool_counter_based_exp_desc_t::flags]);
   return ZE_RESULT_SUCCESS;
 }
 

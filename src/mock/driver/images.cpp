@@ -212,6 +212,7 @@ BEHAVIOUR(k_zeCommandListAppendImageCopyToMemory, k_zeCommandListAppendImageCopy
   Image &image = *call.object<Image>(reads ? 2 : 1);
   Box box = {};
   if (const Result result = read_box(call, image, call.view(3), box)) return result;
+  if (!box.extent[0]) return call.reject("the region has no width", ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
   Region memory = {call[reads ? 1 : 2], pitched && call[4] ? call[4] : box.extent[0], 0};
   memory.slice_pitch = pitched && call[5] ? call[5] : memory.pitch * box.extent[1];
   // Each layer of a row is a slice of the memory.

@@ -179,7 +179,6 @@ bool make_shareable(EventPool &pool, uint32_t count) {
 BEHAVIOUR(k_zeEventPoolGetIpcHandle) {
   const Ref<Allocation> states = call.object<EventPool>(0)->states;
   if (!os::kCanShare) return call.unsupported();
-  if (call.object<EventPool>(0)->counter_flags) return call.unsupported("sharing-counter-based-events");
   if (!states) return call.reject("the pool lacks ZE_EVENT_POOL_FLAG_IPC", ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   return give_handle(call, states, 0, states->size, kEventPool);
 }

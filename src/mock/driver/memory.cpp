@@ -43,8 +43,12 @@ Result adopt(Call &call, View description, Allocation &memory) {
 }
 
 Result allocate(Call &call, const Request &request) {
-  const bool relaxed = extension_of(call, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC) ||
-                       extension_of(call, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXT_DESC);
+  const View older = extension_of(call, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+  const View relaxed = older ? older : extension_of(call, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXT_DESC);
+  if (relaxed &&
+      !(relaxed[ze_relaxed_allocation_limits_exp_desc_t::flags] & ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE)) {
+    return call.reject("the description of relaxed limits has no flag");
+  }
   const Word most = !relaxed ? kMaxAllocation : request.device ? request.device->device->memory() : kDeviceMemory;
   if (!request.size || request.size > most) return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
   if (request.alignment > kMaxAllocation) return ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT;
@@ -128,7 +132,10 @@ BEHAVIOUR(k_zeMemSetAtomicAccessAttributeExp) {
   const auto wanted = static_cast<uint32_t>(call[4]);
   if (wanted & ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS)
     return call.reject("the device has no concurrent atomics");
+  if (wanted && !(wanted % ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS))
+    return call.reject("there is no such attribute");
   Allocation *memory = find_memory(call[2]);
+  if (memory && memory->memory_type != ZE_MEMORY_TYPE_SHARED) return call.reject("the memory is not shared");
   if (!memory && shares_system_memory()) {
     if (!system_ranges.find(call[2])) system_ranges.insert(call[2], new SystemRange);
     *system_ranges.find(call[2]) = {{}, call[2] + call[3], wanted};

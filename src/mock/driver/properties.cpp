@@ -54,7 +54,8 @@ constexpr Extension kAbsent[] = {
     {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES, ze_mutable_command_list_exp_properties_t::kSize},
     {ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES, ze_record_replay_graph_ext_properties_t::kSize},
     {ZE_STRUCTURE_TYPE_RTAS_DEVICE_EXP_PROPERTIES, ze_rtas_device_exp_properties_t::kSize},
-    {ZE_STRUCTURE_TYPE_RTAS_DEVICE_EXT_PROPERTIES, ze_rtas_device_ext_properties_t::kSize}};
+    {ZE_STRUCTURE_TYPE_RTAS_DEVICE_EXT_PROPERTIES, ze_rtas_device_ext_properties_t::kSize},
+    {ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES, ze_scheduling_hint_exp_properties_t::kSize}};
 
 // The properties of the argument 1, zeroed, as is each of those that is chained to them.
 View blank_properties(const Call &call, size_t size) {
@@ -136,11 +137,6 @@ BEHAVIOUR(k_zeDeviceGetModuleProperties) {
   properties[fp64flags] = properties[fp32flags] |= ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
   properties[maxArgumentsSize] = 2048;
   properties[printfBufferSize] = 4U << 20;
-  if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES)) {
-    more[ze_scheduling_hint_exp_properties_t::schedulingHintFlags] =
-        ZE_SCHEDULING_HINT_EXP_FLAG_OLDEST_FIRST | ZE_SCHEDULING_HINT_EXP_FLAG_ROUND_ROBIN |
-        ZE_SCHEDULING_HINT_EXP_FLAG_STALL_BASED_ROUND_ROBIN;
-  }
   if (const View more = call.extension(properties, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES)) {
     using namespace ze_float_atomic_ext_properties_t;
     more[fp16Flags] = ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX |

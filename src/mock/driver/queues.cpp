@@ -68,13 +68,20 @@ BEHAVIOUR(k_zeDeviceSynchronize) {
 }
 
 BEHAVIOUR(k_zeCommandQueueGetOrdinal, k_zeCommandListGetOrdinal) { return call.give(1, queue_of(call).ordinal); }
-BEHAVIOUR(k_zeCommandQueueGetFlags, k_zeCommandListGetFlags) { return call.give(1, queue_of(call).flags); }
+BEHAVIOUR(k_zeCommandQueueGetFlags) { return call.give(1, queue_of(call).flags); }
 BEHAVIOUR(k_zeCommandQueueGetIndex) { return call.give(1, queue_of(call).index); }
 BEHAVIOUR(k_zeCommandQueueGetMode) { return call.give(1, queue_of(call).mode); }
 BEHAVIOUR(k_zeCommandQueueGetPriority) { return call.give(1, queue_of(call).priority); }
 BEHAVIOUR(k_zeCommandListIsImmediate) { return call.give(1, queue_of(call).immediate); }
 BEHAVIOUR(k_zeCommandListIsMutableExp) { return call.give(1, false); }
 BEHAVIOUR(k_zeCommandListIsGraphCaptureEnabledExt) { return ZE_RESULT_QUERY_FALSE; }
+
+// An immediate list was given a queue's flags.
+BEHAVIOUR(k_zeCommandListGetFlags) {
+  const Queue &list = queue_of(call);
+  if (!list.immediate) return call.give(1, list.flags);
+  return call.give(1, list.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER ? ZE_COMMAND_LIST_FLAG_IN_ORDER : 0);
+}
 
 BEHAVIOUR(k_zeCommandQueueSetPriorityExt) {
   queue_of(call).priority = static_cast<uint32_t>(call[1]);

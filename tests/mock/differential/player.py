@@ -18,7 +18,7 @@ import pickle
 import sys
 
 loader = ctypes.CDLL(sys.argv[1])
-handles = {}
+handles = {"copier": int(os.environ["COPY_ORDINAL"])}
 called = []
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p)
 TABLE = (CALLBACK * 256)(*(CALLBACK(lambda _, result, *__, n=n: called.append((n, result))) for n in range(256)))

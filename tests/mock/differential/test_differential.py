@@ -13,6 +13,7 @@ from pathlib import Path
 
 import calls
 import pytest
+import rarer_calls  # noqa: F401 (it adds its steps)
 from session import Ended, Player, Session
 from support import OTHER_SYSTEM, ROOT, linux_only, run_tool
 
@@ -33,20 +34,25 @@ XE_LPG = {
     "ForceCompatibilityMode": "1",
 }
 
+IMAGE_COPIES = [f"zeCommandListAppendImageCopy{each}" for each in ("FromMemory", "ToMemory", "Region")]
 # The manual gives the reason for each. A row is: function, what it is about, Intel's answer, the mock's.
 KNOWN = [
     # Intel's driver lets a bad call through.
     ("zeCommandListAppendBarrier", "counter .* in order=True", "SUCCESS", "INVALID_ARGUMENT"),
+    ("|".join(IMAGE_COPIES), r"box=\(2, .*", "SUCCESS", "INVALID_ARGUMENT"),
     ("zeCommandListAppendLaunchKernel", "the host's memory", "SUCCESS|OUT_OF_DEVICE_MEMORY", "INVALID_ARGUMENT"),
     ("zeCommandListAppendMemoryCopyRegion", r"widths=\(4, 8\)", "SUCCESS", "INVALID_ARGUMENT"),
     ("zeCommandListCreateImmediate|zeCommandQueueCreate", "index=9", "SUCCESS", "INVALID_ARGUMENT"),
     ("zeCommandQueueExecuteCommandLists", "fence=another queue's", "SUCCESS", "INVALID_SYNCHRONIZATION_OBJECT"),
     ("zeEventCounterBasedCreate", "flags=49", "SUCCESS", "INVALID_ARGUMENT"),
+    ("zeEventCounterBasedGetDeviceAddress", "", "SUCCESS", "INVALID_ARGUMENT"),
+    ("zeKernelSuggestGroupSize", "x=0", "SUCCESS", "INVALID_GLOBAL_WIDTH_DIMENSION"),
     ("zeVirtualMemReserve", "size=0", "SUCCESS", "UNSUPPORTED_SIZE"),
     # The simulation lacks what a GPU has.
     ("zeEventHostSynchronize|zeFenceQueryStatus", "", "SUCCESS", "NOT_READY"),
-    ("zeContextMakeMemoryResident|zeVirtualMemMap", ".*", "UNINITIALIZED", ".*"),
+    ("zeContextMakeMemoryResident|zeContextMakeImageResident|zeVirtualMemMap", ".*", "UNINITIALIZED", ".*"),
     ("zeContextEvictMemory", "", "INVALID_ARGUMENT", "SUCCESS"),
+    ("zeDevicePciGetPropertiesExt", "", "UNINITIALIZED", "SUCCESS"),
     ("zeDeviceGetCacheProperties", "cacheSize", "1024", "4194304"),
     ("zeDeviceGetExternalMemoryProperties", ".*Types", "0", "3"),
     # The mock is a card with memory of its own.
@@ -60,6 +66,8 @@ KNOWN = [
     ("zeDeviceGetCommandQueueGroupProperties", "flags", "7", "15"),
     ("zeDeviceGetModuleProperties", "flags", "15", "7"),
     ("zeDeviceGetModuleProperties", "spirvVersionSupported", ".*", "65540"),
+    ("zeDeviceGetCounterBasedEventMaxValue", "", "UNSUPPORTED_FEATURE", "SUCCESS"),
+    ("zeDriverGetProperties", "freePolicies", "0", "3"),
     ("zeDriverGetApiVersion", "version", ".*", ".*"),
 ]
 WITH_THE_OLD_TRACER = ("zetTracerExpCreate", "", "UNSUPPORTED_FEATURE", ".*")
@@ -91,8 +99,8 @@ def play(seed, libraries, code, folder):
     python = [libraries / "ld-linux-x86-64.so.2", "--library-path", path, os.path.realpath(sys.executable)]
     driver = {"ZE_ENABLE_ALT_DRIVERS": str(libraries / "libze_intel_gpu.so.1"), "AUBDumpCaptureFileName": os.devnull}
     stacks = [
-        (python, libraries / "libze_loader.so.1", {**SIMULATION, **XE_LPG, **driver, **variables}),
-        ([sys.executable], rig_for("mock").loader, {"L0GUARD_MOCK_KERNELS": "skip", **variables}),
+        (python, libraries / "libze_loader.so.1", {**SIMULATION, **XE_LPG, **driver, "COPY_ORDINAL": "2", **variables}),
+        ([sys.executable], rig_for("mock").loader, {"L0GUARD_MOCK_KERNELS": "skip", "COPY_ORDINAL": "1", **variables}),
     ]
     with ExitStack() as players, suppress(Ended):
         session = Session(seed, *(players.enter_context(closing(Player(*stack, folder))) for stack in stacks))
@@ -113,7 +121,7 @@ def test_the_mock_answers_as_intels_stack_does(libraries, code, tmp_path):
     print(f"{functions.total()} calls of {len(functions)} functions, with {callbacks} callbacks")
     assert not news, "\n".join(news)
     assert functions.total() >= SESSIONS * CALLS_IN_A_SESSION, "a session ended early"
-    assert len(functions) > 110
+    assert len(functions) > 160
     assert callbacks > 0
 
 
