@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import re
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -26,6 +28,10 @@ _EXTENDED_LIMITS, _BREAKAWAY_OK, _SILENT_BREAKAWAY_OK, _KILL_ON_CLOSE = 9, 0x800
 
 _kernel = ctypes.WinDLL("kernel32")
 _kernel.CreateJobObjectW.restype = ctypes.c_void_p
+_kernel.GetCommandLineW.restype = ctypes.c_wchar_p
+
+# As the C runtime parts a command line.
+_WORD = re.compile(r'(?:\\[\\"]|"(?:\\[\\"]|[^"])*"?|[^ \t"])+')
 
 
 def _call(function: str, handle: int, *arguments: object) -> int:
@@ -46,6 +52,21 @@ def _handle_of(child: subprocess.Popen[Any]) -> int:
     return int(child._handle)  # type: ignore[attr-defined]
 
 
+def _arguments_of(command: Sequence[str]) -> str:
+    """As the user typed them, if the command is from our own command line. Each program parts its line in its own way:
+    without its quotes, "a&b" would be two commands to a batch file."""
+    words = list(_WORD.finditer(line := _kernel.GetCommandLineW()))
+    if len(words) == len(sys.orig_argv) and sys.orig_argv[-len(command) :] == list(command):
+        return str(line[words[-len(command)].end() :])
+    return "".join(f" {subprocess.list2cmdline([word])}" for word in command[1:])
+
+
+def _as_spelt(variables: Mapping[str, str]) -> dict[str, str]:
+    """`os.environ` has put every name in capitals, and to many programs `http_proxy` is not `HTTP_PROXY`."""
+    spelling = {name.upper(): name for name in import_module("nt").environ}
+    return {spelling.get(name, name): value for name, value in variables.items()}
+
+
 def _start(
     command: Sequence[str],
     environment: Mapping[str, str],
@@ -58,9 +79,10 @@ def _start(
     tools = [ctypes.CDLL(path).l0guard_inject for path in variables.pop(INJECTED, "").splitlines()]
     # As a shell would. CreateProcess looks beside this Python first, and for no batch file.
     found = None if options.get("cwd") else shutil.which(command[0], path=variables.get("PATH"))
-    if found and found.lower().endswith((".bat", ".cmd")):
-        command, found = [found, *command[1:]], None
-    child = subprocess.Popen(command, executable=found, env=variables, creationflags=_CREATE_SUSPENDED, **options)
+    name, found = (found, None) if found and found.lower().endswith((".bat", ".cmd")) else (command[0], found)
+    line = subprocess.list2cmdline([name]) + _arguments_of(command)
+    options |= {"executable": found, "env": _as_spelt(variables), "creationflags": _CREATE_SUSPENDED}
+    child = subprocess.Popen(line, **options)
     _end_with_us(_handle_of(child), undo)
     for inject in tools:
         inject.argtypes, inject.restype = [ctypes.c_void_p], ctypes.c_char_p

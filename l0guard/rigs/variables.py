@@ -26,7 +26,8 @@ def lead_to(rig: Rig, environment: dict[str, str]) -> None:
         # A real loader that is found first, as one in System32 or one under another name is, must not take a real GPU.
         environment["ZE_ENABLE_ALT_DRIVERS"] = name_for_loader(rig.mock_driver)
     if _files.WINDOWS:
-        prepend(environment, "PATH", rig.loader.parent, rig.mocks.parent)
+        # `searched_first` takes the current folder out of the search for DLLs, where it came just before the PATH.
+        prepend(environment, "PATH", rig.loader.parent, rig.mocks.parent, os.curdir)
         # SYCL's static loader ignores the PATH. Beside the system's loader this one would be a second, and a tracer
         # that had found the other would see no call.
         if not Path(os.environ["SYSTEMROOT"], "System32", _files.LOADER_NAME).exists():
