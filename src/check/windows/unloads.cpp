@@ -34,7 +34,7 @@ namespace l0guard::inject {
 using namespace check;
 
 void on_unload_begins(Module &module) {
-  const auto &image = static_cast<const Image &>(module);
+  auto &image = static_cast<Image &>(module);
   trap_fast_fails(image);
   if (is_exiting_thread() || depth++) return;
   expect_overflow();

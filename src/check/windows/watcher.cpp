@@ -20,10 +20,13 @@ void on_attached() {
   slice_waits();
   hear_python();
   // For `abort`, whenever it comes.
-  for (const Image &image : images()) {
+  for (Image &image : images()) {
     if (image.is_c_runtime) trap_fast_fails(image);
   }
 }
+
+// The judge sees that the exit was cut short.
+void on_lock_orphaned() {}
 
 void on_handler_ends(const void *frame, bool is_unwound) {
   Call::forget_below(frame);

@@ -28,6 +28,8 @@ void on_detach_begins(Module &);
 // FreeLibrary is about to detach the module, on this thread, or has done so.
 void on_unload_begins(Module &);
 void on_unload_ends();
+// A detach is about to wait for a lock that a killed thread holds, and Windows will end the process without a word.
+void on_lock_orphaned();
 // The handler that this thread has called from that frame is over. If it `is_unwound`, `Handler::call` does not return.
 void on_handler_ends(const void *frame, bool is_unwound);
 // Before `on_child_started`. The child has not run, and the handle is the program's.

@@ -12,6 +12,7 @@
 #include "inject/windows/guarded.hpp"
 #include "inject/windows/hooks.hpp"
 #include "inject/windows/python.hpp"
+#include "inject/windows/static_runtime.hpp"
 #include "inject/windows/threads.hpp"
 
 namespace l0guard::inject {
@@ -69,11 +70,17 @@ struct CRuntime {
 };
 CRuntime runtimes[4];
 std::atomic<const CRuntime *> exiting_runtime;
+std::atomic<StaticExit> static_exit;
 
 void begin_exit(Ending how, int status) {
   report_fault_in_hand();
   ending = Landmark::kExit;
   on_exit_called(how, status);
+}
+
+void begin_static_exit(StaticExit function, int status) {
+  static_exit.store(function);
+  begin_exit(Ending::kExit, status);
 }
 
 template <size_t kIndex>
@@ -256,6 +263,7 @@ void hook_exit() {
   hook(image_named(L"ntdll.dll"), {{"RtlExitUserProcess", exit_process, real_exit_process},
                                    {"RtlExitUserThread", exit_thread, real_exit_thread},
                                    {"NtTerminateProcess", terminate, real_terminate}});
+  hook_static_runtime(*image_at(thread_block().process->program), begin_static_exit);
 }
 
 void hook_c_runtime(const Image &runtime) {
@@ -280,6 +288,8 @@ bool is_hooked(const LoaderEntry &entry) { return Thunk::at(entry.entry_point); 
 
 Landmark current_ending() { return ending; }
 
+const Image *detaching_image() { return detach ? image_at(detach->base) : nullptr; }
+
 bool is_abort(uintptr_t function) {
   return std::any_of(std::begin(runtimes), std::end(runtimes),
                      [=](const CRuntime &each) { return each.is_loaded() && each.abort == function; });
@@ -292,6 +302,7 @@ void detach_now(Image &image) {
 }
 
 void exit_again(int status) {
+  if (const StaticExit function = static_exit.load(); function && !is_detaching()) function(status, 0, 0);
   const CRuntime *runtime = exiting_runtime.load();
   for (const CRuntime &each : runtimes) {
     if (!exiting_runtime.load() && each.is_loaded() && (!runtime || each.crt_atexit)) runtime = &each;

@@ -14,6 +14,8 @@ bool is_hooked(const LoaderEntry &entry);
 
 // Whether this thread is in an exit or in an unload, whichever began last.
 Landmark current_ending();
+// Whose detach this thread is in. It may be null.
+const Image *detaching_image();
 // Whether the frame of this thread's that lies between those addresses is of Handler::call.
 bool has_handler_call(uintptr_t low, uintptr_t high);
 // Whether the function begins at this address.

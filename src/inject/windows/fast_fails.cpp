@@ -1,6 +1,8 @@
 // A fast fail is the instruction `int 0x29`, with its reason in ecx. `abort` and `std::terminate` end in one, in
 // Microsoft's C runtime. Each is replaced by an invalid instruction, which a vectored handler can hear.
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "inject/windows/faults.hpp"
 #include "inject/windows/hooks.hpp"
@@ -17,7 +19,7 @@ struct Code {
 // No compiler writes the second, so either tool knows the other's.
 constexpr Code kFail = {{0xcd, 0x29}}, kTrap = {{0x0f, 0x04}};
 
-uintptr_t trapped[kMaxModules];  // the base of each module that has been done
+bool traps_all;
 std::atomic<void *> registration;
 bool (*mender)(EXCEPTION_POINTERS &);
 void *(*real_add_handler)(ULONG, PVECTORED_EXCEPTION_HANDLER);
@@ -73,11 +75,10 @@ void mend_first(bool (*mend)(EXCEPTION_POINTERS &)) {
   start_hearing();
 }
 
-void trap_fast_fails(const Image &image) {
+void trap_fast_fails(Image &image) {
   // What fails fast in Windows itself has found the heap or a lock corrupt, and nothing could go on after that.
   if (!image.is_loaded.load() || image.is_tools || (image.is_system && !image.is_c_runtime)) return;
-  if (trapped[image.index()] == image.base + word(image.entry)) return;
-  trapped[image.index()] = image.base + word(image.entry);
+  if (std::exchange(image.has_traps, true)) return;
   start_hearing();
   for (const IMAGE_SECTION_HEADER &section : image.pe().sections()) {
     constexpr DWORD kCode = IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_MEM_READ;
@@ -90,6 +91,17 @@ void trap_fast_fails(const Image &image) {
       if (kFail.is_at(at) && is_fast_fail(image.pe(), at)) overwrite(*reinterpret_cast<Code *>(at), kTrap);
     }
   }
+}
+
+void trap_all_fast_fails() {
+  const LoaderLock lock;
+  if (!lock) return;
+  traps_all = true;
+  std::for_each(images().begin(), images().end(), trap_fast_fails);
+}
+
+void trap_new_fast_fails(Image &image) {
+  if (traps_all) trap_fast_fails(image);
 }
 
 }  // namespace l0guard::inject

@@ -1,6 +1,5 @@
 #include "inject/windows/faults.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "inject/process.hpp"
@@ -138,7 +137,7 @@ void expect_faults() {
   first_to_expect.compare_exchange_strong(nobody, this_thread());
   nobody = 0;
   own_line().thread.compare_exchange_strong(nobody, this_thread());
-  if (const LoaderLock lock; lock) std::for_each(images().begin(), images().end(), trap_fast_fails);
+  trap_all_fast_fails();
 }
 
 }  // namespace l0guard::inject

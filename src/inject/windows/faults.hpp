@@ -23,6 +23,9 @@ void mend_first(bool (*mend)(EXCEPTION_POINTERS &));
 
 // A fast fail goes straight to the kernel, and no handler hears of it. From now on, one in this module's code brings
 // `on_fault` first. It needs the loader lock.
-void trap_fast_fails(const Image &image);
+void trap_fast_fails(Image &image);
+// The same for every module, also those that are loaded later. `trap_new_fast_fails` is given each of those.
+void trap_all_fast_fails();
+void trap_new_fast_fails(Image &image);
 
 }  // namespace l0guard::inject

@@ -38,22 +38,34 @@ void *allocate_code(uintptr_t address) {
   return VirtualAlloc(reinterpret_cast<void *>(address), kBlock, MEM_COMMIT | MEM_RESERVE, PAGE_EXECUTE_READWRITE);
 }
 
+// Null if there is no room that an offset can reach.
+void *allocate_above(const Image &image) {
+  const auto is_in_reach = [&](uintptr_t at) { return at > image.base && at + kBlock - image.base <= UINT32_MAX; };
+  // A module whose usual place is taken may get the highest that is free. So that is reserved at the first hook.
+  static Range<char> spare;
+  if (constexpr size_t kSize = 64 * kBlock; !spare.first)
+    spare = {static_cast<char *>(VirtualAlloc(nullptr, kSize, MEM_RESERVE | MEM_TOP_DOWN, PAGE_NOACCESS)), kSize};
+  MEMORY_BASIC_INFORMATION info = {};
+  for (uintptr_t at = image.base + image.size.load();; at = word(info.BaseAddress) + info.RegionSize) {
+    at = (at + kBlock - 1) & ~(kBlock - 1);
+    if (!is_in_reach(at) || !VirtualQuery(reinterpret_cast<void *>(at), &info, sizeof info)) break;
+    if (void *made = info.State == MEM_FREE ? allocate_code(at) : nullptr) return made;
+  }
+  if (!spare.first || !spare.size || !is_in_reach(word(spare.end()) - kBlock)) return nullptr;
+  spare.size -= kBlock;
+  return VirtualAlloc(spare.end(), kBlock, MEM_COMMIT, PAGE_EXECUTE_READWRITE);
+}
+
 Jumps *jumps_above(const Image &image) {
   for (Jumps *each = newest.load(); each; each = each->older) {
     if (each->owner == image.base && each->count < std::size(each->all)) return each;
   }
-  MEMORY_BASIC_INFORMATION info = {};
-  for (uintptr_t at = image.base + image.size.load();; at = word(info.BaseAddress) + info.RegionSize) {
-    at = (at + kBlock - 1) & ~(kBlock - 1);
-    if (at + kBlock - image.base > UINT32_MAX || !VirtualQuery(reinterpret_cast<void *>(at), &info, sizeof info))
-      return nullptr;
-    auto *made = static_cast<Jumps *>(info.State == MEM_FREE ? allocate_code(at) : nullptr);
-    if (!made) continue;
-    made->owner = image.base;
-    made->older = newest.load();
-    newest.store(made);
-    return made;
-  }
+  auto *made = static_cast<Jumps *>(allocate_above(image));
+  if (!made) return nullptr;
+  made->owner = image.base;
+  made->older = newest.load();
+  newest.store(made);
+  return made;
 }
 
 // The linker gives functions that have the same code one address, so the name decides where it can. It cannot always,
@@ -145,7 +157,7 @@ uintptr_t exporter_of(uintptr_t address) {
   const bool is_jump = !image_at(address) && VirtualQuery(jump, &info, sizeof info) &&
                        info.Protect == PAGE_EXECUTE_READWRITE && address % alignof(Jump) == 0 &&
                        std::memcmp(jump->code, kJump.code, sizeof kJump.code) == 0;
-  return is_jump ? static_cast<const Jumps *>(info.AllocationBase)->owner : address;
+  return is_jump ? reinterpret_cast<const Jumps *>(address & ~(kBlock - 1))->owner : address;
 }
 
 Thunk *Thunk::make(Function *function, uintptr_t target, void *data) {

@@ -6,6 +6,7 @@
 
 #include "inject/windows/events.hpp"
 #include "inject/windows/exit.hpp"
+#include "inject/windows/faults.hpp"
 #include "inject/windows/gpu_stack.hpp"
 #include "inject/windows/python.hpp"
 #include "inject/windows/unwind.hpp"
@@ -61,7 +62,7 @@ Image *add(LoaderEntry &entry) {
   image->is_tools = pe.exported("l0guard_inject");
   image->is_system = !image->runtime && !image->is_program && is_in_windows(entry.path.letters());
   image->is_c_runtime = pe.exported("_initterm") && pe.exported("_cexit");
-  image->is_leaving = image->is_detached = image->ends_as_unloaded = false;
+  image->is_leaving = image->is_detached = image->has_traps = image->ends_as_unloaded = false;
   image->name = 0;
   image->state.store(0);
   image->ended_at.store(0);
@@ -76,6 +77,7 @@ void announce(Image &image) {
   narrow(image.entry->path.letters(), {path, std::size(path)});
   find_python(image);
   if (image.is_c_runtime) hook_c_runtime(image);
+  trap_new_fast_fails(image);
   const bool is_watched = on_module_loaded(image, path);
   if (!hook_detach(image) || !is_watched) on_module_unwatched(path, image.part);
 }

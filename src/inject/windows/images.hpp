@@ -22,6 +22,7 @@ struct Image : Module {
   bool is_c_runtime;
   bool serves_gpu_stack;  // it is a part of that, or a part has imported or loaded it
   bool is_detached;
+  bool has_traps;         // in place of its fast fails
   bool ends_as_unloaded;  // the tool's to set: at exit, its DllMain is told that FreeLibrary is the reason
 };
 

@@ -103,10 +103,16 @@ bool find_path(char (&spelt)[MAX_PATH]) {
 // Such a process would refuse the DLL, or could not open it, and so would not start at all.
 bool is_confined(HANDLE process) {
   constexpr int kMitigationPolicy = 52, kUser = 1, kRestrictedSids = 11, kIsAppContainer = 29;
-  for (const DWORD policy : {ProcessDynamicCodePolicy, ProcessSignaturePolicy}) {
-    DWORD asked[] = {policy, 0};
+  constexpr struct {
+    DWORD policy, flags;
+  } kRefusals[] = {{2, 0x1},     // no code may be made in memory
+                   {7, 0x4},     // each DLL must be built for Control Flow Guard
+                   {8, 0x3},     // each must be signed by Microsoft
+                   {15, 0x30}};  // each must keep to the shadow stack
+  for (const auto &refusal : kRefusals) {
+    DWORD asked[] = {refusal.policy, 0};
     if (nt("NtQueryInformationProcess", process, kMitigationPolicy, &asked[0], ULONG{sizeof asked}, nullptr) >= 0 &&
-        asked[1] & (policy == ProcessSignaturePolicy ? 3 : 1))
+        asked[1] & refusal.flags)
       return true;
   }
   struct Answer {

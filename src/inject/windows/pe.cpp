@@ -20,6 +20,16 @@ bool Pe::is_code(uintptr_t address) const {
   });
 }
 
+bool Pe::has_text(const char *text) const {
+  const auto all = sections();
+  return std::any_of(all.begin(), all.end(), [&](const IMAGE_SECTION_HEADER &each) {
+    const char *const first = at<const char>(each.VirtualAddress), *const end = first + each.Misc.VirtualSize;
+    // Debug information is discardable, and has the names of functions that are only declared.
+    return (each.Characteristics & (IMAGE_SCN_MEM_READ | IMAGE_SCN_MEM_DISCARDABLE)) == IMAGE_SCN_MEM_READ &&
+           std::search(first, end, text, text + std::strlen(text) + 1) != end;
+  });
+}
+
 size_t Pe::export_count() const { return exports_of(*this) ? exports_of(*this)->NumberOfNames : 0; }
 
 const char *Pe::export_name(size_t index) const {

@@ -24,6 +24,8 @@ struct Pe {
   }
   Range<const IMAGE_SECTION_HEADER> sections() const;
   bool is_code(uintptr_t address) const;
+  // Whether that string, with its null, is in the module.
+  bool has_text(const char *text) const;
 
   // 0 if it has no such export, or only forwards it to another module.
   uintptr_t exported(const char *name) const;

@@ -4,6 +4,7 @@
 
 #include "inject/process.hpp"
 #include "inject/windows/events.hpp"
+#include "inject/windows/exit.hpp"
 #include "inject/windows/hooks.hpp"
 #include "inject/windows/unwind.hpp"
 
@@ -17,6 +18,7 @@ constexpr Status kTimedOut = 0x102;
 
 Line unshared;
 Line *line = &unshared;
+uint32_t first_thread;
 
 Status (*real_wait)(HANDLE, BOOLEAN, Time);
 Status (*real_wait_for_many)(ULONG, const HANDLE *, int, BOOLEAN, Time);
@@ -27,9 +29,61 @@ Status (*real_wait_with_lock)(void *, void *, Time, ULONG);
 Status (*real_wait_with_section)(void *, void *, Time);
 void (*real_lock)(SRWLOCK *);
 void (*real_lock_shared)(SRWLOCK *);
+Status (*real_enter)(CRITICAL_SECTION *);
+Status (*real_read)(HANDLE, HANDLE, void *, void *, void *, void *, ULONG, void *, void *);
 Status (*real_write)(HANDLE, HANDLE, void *, void *, void *, const void *, ULONG, void *, void *);
+Status (*real_flush)(HANDLE, void *);
+BOOL (*real_set_timer)(HANDLE, Time, LONG, void *, void *, BOOL);
+BOOL (*real_newer_set_timer)(HANDLE, Time, LONG, void *, void *, void *, ULONG);
 
 bool may_be_asked() { return line->thread.load(std::memory_order_relaxed) == this_thread(); }
+
+class Counted {
+ public:
+  Counted(std::atomic<uint32_t> &count, bool counts) : count_(counts ? &count : nullptr) {
+    if (count_) count_->fetch_add(1);
+  }
+  Counted(const Counted &) = delete;
+  Counted &operator=(const Counted &) = delete;
+  ~Counted() {
+    if (count_) count_->fetch_sub(1);
+  }
+
+ private:
+  std::atomic<uint32_t> *count_;
+};
+
+bool is_of_type(HANDLE file, DWORD type) {
+  const LastErrorKept kept;
+  return GetFileType(file) == type;
+}
+
+bool has_process(Range<const HANDLE> objects) {
+  const LastErrorKept kept;
+  return line->thread.load(std::memory_order_relaxed) && std::any_of(objects.begin(), objects.end(), GetProcessId);
+}
+
+// False if there is no limit. Sleep(INFINITE) has the lowest number for one.
+bool note_limit(Time limit) {
+  if (!limit || *limit >= 0 || *limit == INT64_MIN) return false;
+  line->wakes_at.store(GetTickCount64() + static_cast<uint64_t>(-*limit / 10000), std::memory_order_relaxed);
+  return true;
+}
+
+template <class Wait>
+Status noting_limit(bool counts, Time limit, Wait wait) {
+  const bool is_noted = counts && note_limit(limit);
+  const Status status = wait();
+  if (is_noted) line->wakes_at.store(GetTickCount64(), std::memory_order_relaxed);
+  return status;
+}
+
+int64_t clock() {
+  LARGE_INTEGER count, frequency;
+  QueryPerformanceCounter(&count);
+  QueryPerformanceFrequency(&frequency);
+  return static_cast<int64_t>(static_cast<double>(count.QuadPart) * 1e7 / static_cast<double>(frequency.QuadPart));
+}
 
 void answer_at(const CONTEXT &context) {
   Fault question = {};
@@ -72,41 +126,61 @@ DWORD WINAPI answer_on_new_thread(void *) {
   return 0;
 }
 
-// `wait` has not succeeded as long as it returns `again`.
+// `wait` has not succeeded as long as it returns `again`. A slice may last a tick longer than it should.
 template <class Wait>
 Status in_slices(uintptr_t function, Time limit, Status again, Wait wait) {
   if (!may_be_asked() || (limit && *limit >= 0)) return wait(limit);
-  for (int64_t left = limit ? -std::max(*limit, -INT64_MAX) : INT64_MAX;; left -= kSlice) {
+  const int64_t began = clock(), whole = limit ? -std::max(*limit, -INT64_MAX) : INT64_MAX;
+  for (int64_t left = whole;; left = std::max(whole - (clock() - began), int64_t{1})) {
     answer_if_asked(function);
     const int64_t slice = -std::min(left, kSlice);
     if (const Status status = wait(&slice); status != again || left <= kSlice) return status;
   }
 }
 
+// Idle workers wait with a limit for ever, so only that of the first thread tells whether the process will go on.
+template <class Wait>
+Status await(uintptr_t function, Time limit, bool may_slice, Wait wait) {
+  return noting_limit(this_thread() == first_thread, limit,
+                      [&] { return may_slice ? in_slices(function, limit, kTimedOut, wait) : wait(limit); });
+}
+
 // Between two slices of these, a wake by another thread would be lost. So they are sliced only when there is none.
 template <class Wait>
 Status in_slices_if_alone(uintptr_t function, Time limit, Wait wait) {
-  return may_be_asked() && is_detaching() ? in_slices(function, limit, kTimedOut, wait) : wait(limit);
+  return await(function, limit, is_detaching(), wait);
 }
 
 Status wait(HANDLE object, BOOLEAN alertable, Time limit) {
-  return in_slices(word(real_wait), limit, kTimedOut, [=](Time time) { return real_wait(object, alertable, time); });
+  const Counted counted(line->waits_for_process, has_process({&object, 1}));
+  return await(word(real_wait), limit, true, [=](Time time) { return real_wait(object, alertable, time); });
 }
 
 Status wait_for_many(ULONG count, const HANDLE *objects, int how, BOOLEAN alertable, Time limit) {
-  return in_slices(word(real_wait_for_many), limit, kTimedOut,
-                   [=](Time time) { return real_wait_for_many(count, objects, how, alertable, time); });
+  const Counted counted(line->waits_for_process,
+                        objects && count <= MAXIMUM_WAIT_OBJECTS && has_process({objects, count}));
+  return await(word(real_wait_for_many), limit, true,
+               [=](Time time) { return real_wait_for_many(count, objects, how, alertable, time); });
 }
 
 // Wine and Windows differ in how they say that the time has passed.
 template <auto &kReal>
 Status sleep(BOOLEAN alertable, Time limit) {
-  Status last = 0;
-  in_slices(word(kReal), limit, 0, [&](Time time) {
-    last = kReal(alertable, time);
-    return last == kTimedOut ? 0 : last;
+  return noting_limit(true, limit, [=] {
+    Status last = 0;
+    in_slices(word(kReal), limit, 0, [&](Time time) {
+      last = kReal(alertable, time);
+      return last == kTimedOut ? 0 : last;
+    });
+    return last;
   });
-  return last;
+}
+
+// Python sleeps by a timer.
+template <auto &kReal, class... Rest>
+BOOL set_timer(HANDLE timer, Time due, Rest... rest) {
+  note_limit(due);
+  return kReal(timer, due, rest...);
 }
 
 Status wait_on_address(const void *address, const void *value, size_t size, Time limit) {
@@ -124,30 +198,49 @@ Status wait_with_section(void *condition, void *section, Time limit) {
                             [=](Time time) { return real_wait_with_section(condition, section, time); });
 }
 
-// Its owner has been killed. Wine would wait for ever, and Windows would end the process without a word.
-void wait_for_orphan(uintptr_t function) {
+// Its owner has been killed, and Windows would end the process without a word. As a hang it can be reported, or
+// abandoned. Windows' own DLLs are left to it, since nobody could mend those.
+void meet_orphan(uintptr_t function) {
+  const Image *image = detaching_image();
+  if (!may_be_asked() || !image || image->is_system || image->is_c_runtime) return on_lock_orphaned();
   in_slices(function, nullptr, 0, [](Time time) { return real_sleep(FALSE, time), 0; });
 }
 
 void lock(SRWLOCK *which) {
-  if (!may_be_asked() || !is_detaching()) return real_lock(which);
-  if (!TryAcquireSRWLockExclusive(which)) wait_for_orphan(word(real_lock)), real_lock(which);
+  if (!is_detaching()) return real_lock(which);
+  if (!TryAcquireSRWLockExclusive(which)) meet_orphan(word(real_lock)), real_lock(which);
 }
 
 void lock_shared(SRWLOCK *which) {
-  if (!may_be_asked() || !is_detaching()) return real_lock_shared(which);
-  if (!TryAcquireSRWLockShared(which)) wait_for_orphan(word(real_lock_shared)), real_lock_shared(which);
+  if (!is_detaching()) return real_lock_shared(which);
+  if (!TryAcquireSRWLockShared(which)) meet_orphan(word(real_lock_shared)), real_lock_shared(which);
+}
+
+Status enter(CRITICAL_SECTION *which) {
+  if (!is_detaching()) return real_enter(which);
+  return TryEnterCriticalSection(which) ? 0 : (meet_orphan(word(real_enter)), real_enter(which));
+}
+
+Status read(HANDLE file, HANDLE event, void *routine, void *argument, void *outcome, void *bytes, ULONG size,
+            void *offset, void *key) {
+  const Counted counted(line->reads_pipe, line->thread.load() && is_of_type(file, FILE_TYPE_PIPE));
+  return real_read(file, event, routine, argument, outcome, bytes, size, offset, key);
 }
 
 Status write(HANDLE file, HANDLE event, void *routine, void *argument, void *outcome, const void *bytes, ULONG size,
              void *offset, void *key) {
   const bool counts = may_be_asked();
-  const bool is_output = counts && (file == GetStdHandle(STD_OUTPUT_HANDLE) || file == GetStdHandle(STD_ERROR_HANDLE));
-  if (is_output) line->waits_outside.fetch_add(1);
+  const Counted counted(line->waits_outside,
+                        counts && (file == GetStdHandle(STD_OUTPUT_HANDLE) || file == GetStdHandle(STD_ERROR_HANDLE) ||
+                                   is_of_type(file, FILE_TYPE_DISK)));
   const Status status = real_write(file, event, routine, argument, outcome, bytes, size, offset, key);
-  if (is_output) line->waits_outside.fetch_sub(1);
   if (counts) line->written.fetch_add(size);
   return status;
+}
+
+Status flush(HANDLE file, void *outcome) {
+  const Counted counted(line->waits_outside, may_be_asked() && is_of_type(file, FILE_TYPE_DISK));
+  return real_flush(file, outcome);
 }
 
 }  // namespace
@@ -165,6 +258,7 @@ bool share_line(const char *tool) {
 }
 
 void slice_waits() {
+  first_thread = this_thread();
   hook(image_named(L"ntdll.dll"), {{"NtWaitForSingleObject", wait, real_wait},
                                    {"NtWaitForMultipleObjects", wait_for_many, real_wait_for_many},
                                    {"NtDelayExecution", &sleep<real_sleep>, real_sleep},
@@ -174,7 +268,14 @@ void slice_waits() {
                                    {"RtlSleepConditionVariableCS", wait_with_section, real_wait_with_section},
                                    {"RtlAcquireSRWLockExclusive", lock, real_lock},
                                    {"RtlAcquireSRWLockShared", lock_shared, real_lock_shared},
-                                   {"NtWriteFile", write, real_write}});
+                                   {"RtlEnterCriticalSection", enter, real_enter},
+                                   {"NtReadFile", read, real_read},
+                                   {"NtWriteFile", write, real_write},
+                                   {"NtFlushBuffersFile", flush, real_flush}});
+  hook(image_named(L"kernelbase.dll"),
+       {{"SetWaitableTimer", &set_timer<real_set_timer, LONG, void *, void *, BOOL>, real_set_timer},
+        {"SetWaitableTimerEx", &set_timer<real_newer_set_timer, LONG, void *, void *, void *, ULONG>,
+         real_newer_set_timer}});
 }
 
 }  // namespace l0guard::inject

@@ -11,14 +11,17 @@ namespace l0guard::inject {
 
 constexpr char kWatchdogProgram[] = "l0guard_watchdog.exe";
 
-// l0guard/check/processes_windows.py reads the first two.
+// l0guard/check/processes_windows.py reads the first five.
 struct Line {
-  std::atomic<uint32_t> waits_outside;  // for the reader of its output, or for other ranks
+  std::atomic<uint32_t> waits_outside;  // for the reader of its output, for a disk, or for other ranks
   std::atomic<uint32_t> written;        // bytes, by the thread that may be asked
-  std::atomic<uint32_t> thread;         // that may be asked, or 0
-  std::atomic<uint32_t> is_asked;       // whoever takes it back to 0 answers
-  std::atomic<uint32_t> steps;          // the tool's to count
-  std::atomic<int> status;              // that the process has asked for
+  // Threads that have begun, while one may be asked, to wait for a process to end, or to read a pipe.
+  std::atomic<uint32_t> waits_for_process, reads_pipe;
+  std::atomic<uint64_t> wakes_at;  // by GetTickCount64: the end of its last sleep, or wait with a limit
+  std::atomic<uint32_t> thread;    // that may be asked, or 0
+  std::atomic<uint32_t> is_asked;  // whoever takes it back to 0 answers
+  std::atomic<uint32_t> steps;     // the tool's to count
+  std::atomic<int> status;         // that the process has asked for
   uintptr_t answer, answer_on_new_thread;
   HANDLE errors;        // its stderr
   CONTEXT interrupted;  // where the thread was, if it has been pointed at the answer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "inject/process.hpp"
 #include "inject/windows/exit.hpp"
@@ -22,7 +23,7 @@ enum Tier : uint8_t { kNotKept, kNamed, kAboveDrivers, kDrivers };
 struct Kept {
   const Image *user;  // the one for whose sake it is kept, or null
   Tier own_tier, tier;
-  bool is_tracer;
+  bool is_tracer, awaits_teardown;
   std::atomic<bool> is_held;    // by a reference of ours
   std::atomic<bool> was_freed;  // that has been the only one, even if the program has loaded it again since
   bool is_released;             // without us it would have been unloaded
@@ -123,7 +124,10 @@ void list_kept(bool has_any) {
     const Kept &kept = of(image);
     const Text path(image.entry->path);
     if (kept.own_tier) {
-      say("kept %s alive (%s)", path.bytes, kept.own_tier == kNamed ? "named by --keep" : image.runtime->what);
+      say("kept %s alive (%s)", path.bytes,
+          kept.awaits_teardown      ? "it awaits the loader's teardown"
+          : kept.own_tier == kNamed ? "named by --keep"
+                                    : image.runtime->what);
     } else if (kept.tier && !image.is_system) {
       say("kept %s alive (used by %s)", path.bytes, Text(kept.user->entry->name).bytes);
     } else if (kept.is_tracer) {
@@ -145,8 +149,8 @@ Status load(void *search_path, void *flags, void *name, uintptr_t *module) {
   return status;
 }
 
-// Not as a module is loaded, since one whose attach fails must go.
-Status unload(uintptr_t module) {
+// Not as a module is loaded, since one whose attach fails must go. False if there is none.
+bool hold_kept() {
   bool holds_any = false;
   for (const Image &image : images()) {
     Kept &kept = of(image);
@@ -154,11 +158,54 @@ Status unload(uintptr_t module) {
     if (!kept.is_held.exchange(true)) kept.is_held.store(nt("LdrAddRefDll", ULONG{0}, image.base) >= 0);
     holds_any = true;
   }
+  return holds_any;
+}
+
+// Those that would be unloaded without us, if the program freed this one. It needs the loader lock.
+Range<const Image *> going_with(const Image &freed) {
+  static const Image *going[kMaxModules], *last_user[kMaxModules];
+  static uint32_t lost[kMaxModules];
+  std::fill_n(last_user, module_count(), nullptr);
+  std::fill_n(lost, module_count(), 0);
+  size_t count = 0;
+  const auto lose_reference = [&](const Image &image) {
+    if (!image.is_system && ++lost[image.index()] + of(image).is_held.load() == image.entry->references())
+      going[count++] = &image;
+  };
+  lose_reference(freed);
+  for (size_t index = 0; index < count; ++index) {
+    each_used(*going[index], [&](const Image &used) {
+      if (std::exchange(last_user[used.index()], going[index]) != going[index]) lose_reference(used);
+    });
+  }
+  return {going, count};
+}
+
+// Without us the loader would call back while the modules that go with it are still mapped. Such a module has the
+// function's name, whether it imports the function or looks it up.
+void keep_those_that_await(uintptr_t module) {
+  const Image *freed = image_at(module);
+  if (!freed || freed->is_system || freed->is_program || is_detaching()) return;
+  const LastErrorKept kept;
+  const LoaderLock lock;
+  if (!lock || !freed->is_loaded.load()) return;
+  const auto going = going_with(*freed);
+  if (std::none_of(going.begin(), going.end(), [](const Image *each) { return each->part == Part::kLoader; })) return;
+  for (const Image *image : going) {
+    if (of(*image).own_tier || image->is_detached || !image->pe().has_text("zelRegisterTeardownCallback")) continue;
+    of(*image).own_tier = kNamed, of(*image).awaits_teardown = true;
+  }
+  hold_kept();
+}
+
+Status unload(uintptr_t module) {
+  const bool holds_any = hold_kept();
+  if (holds_any) keep_those_that_await(module);
   const Status status = real_unload(module);
   for (const Image &image : images()) {
     if (!holds_any || !is_only_held(image) || of(image).was_freed.exchange(true)) continue;
     const LastErrorKept kept;
-    take_faults(false);
+    expect_crashes();
   }
   return status;
 }
@@ -172,7 +219,7 @@ void consider(const Image &image) {
     const auto is_old = [&](const Opening &each) { return each.opener == &image || each.opened == &image; };
     opening_count = static_cast<size_t>(std::remove_if(openings, openings + opening_count, is_old) - openings);
   }
-  kept.tier = kNotKept, kept.user = nullptr, kept.is_released = false;
+  kept.tier = kNotKept, kept.user = nullptr, kept.is_released = kept.awaits_teardown = false;
   kept.is_held.store(false), kept.was_freed.store(false);
   kept.is_tracer = image.runtime && is_tracer(image);
   const bool is_named_here = !image.is_program && !image.is_tools && is_named(image);

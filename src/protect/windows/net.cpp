@@ -36,7 +36,7 @@ struct Attempt {
 
 std::atomic<uint32_t> exiter;
 std::atomic<int> asked, lines, hangs;
-std::atomic<bool> is_rescuing, is_in_last_stretch, is_program_over;
+std::atomic<bool> is_rescuing, is_in_last_stretch, is_program_over, expects_crashes;
 L0GUARD_PER_THREAD Attempt *innermost;
 
 void start_watchdog() {
@@ -142,6 +142,7 @@ bool is_exiting_thread() { return exiter.load() == this_thread(); }
 void note_exit(int status) {
   if (status) asked.store(status), own_line().status.store(status);
   exiter.store(this_thread());
+  prepare_thread();
   if (rescue_seconds() <= 0) return;
   begin_catching();
   own_line().thread.store(this_thread());
@@ -153,12 +154,23 @@ void fail_with(int status) {
   if (asked.compare_exchange_strong(success, status)) own_line().status.store(status);
 }
 
+void expect_crashes() {
+  expects_crashes.store(true);
+  take_faults(false);
+  trap_all_fast_fails();
+  prepare_thread();
+}
+
+void prepare_thread() {
+  if (expects_crashes.load()) expect_overflow();
+}
+
 void begin_last_stretch() {
   begin_catching();
   expect_overflow();
   is_in_last_stretch.store(true);
   // In any module, since a teardown that has been put off must still run before such an end.
-  if (const LoaderLock lock; lock) std::for_each(images().begin(), images().end(), trap_fast_fails);
+  trap_all_fast_fails();
 }
 
 void outlast_program() { exiter.store(this_thread()), is_program_over.store(true); }

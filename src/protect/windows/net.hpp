@@ -6,6 +6,10 @@
 
 namespace l0guard::protect {
 
+// A teardown has been put off, and must run even if the process crashes.
+void expect_crashes();
+// On a thread that starts, or begins the exit: leaves room for that at the end of its stack.
+void prepare_thread();
 // From now on the detach of each kept DLL runs under the net.
 void begin_last_stretch();
 // Without us the process would be gone by now. So another thread that crashes is ended, and the status stays.

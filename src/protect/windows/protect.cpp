@@ -55,6 +55,9 @@ void on_exit_ends(Ending ending, int status) {
   detach_overdue();
 }
 
+void on_lock_orphaned() { detach_overdue(); }
+void on_thread_starts() { prepare_thread(); }
+
 Handler *on_handler_added(const Handler &handler) {
   return rescue_seconds() > 0 || handler.kind == Handler::kThreadLocal ? handlers.make(handler) : nullptr;
 }
@@ -78,7 +81,6 @@ void on_module_unloaded(Module &) {}
 void on_detach_begins(Module &) {}
 void on_unload_begins(Module &) {}
 void on_unload_ends() {}
-void on_thread_starts() {}
 void on_signal_sent(uint32_t) {}
 void on_child_created(HANDLE, char *const *) {}
 void on_child_started(uint32_t, const char *, char *const *) {}

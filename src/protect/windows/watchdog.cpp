@@ -1,5 +1,6 @@
 // The net's clock: l0guard_watchdog PROCESS MILLISECONDS COMPUTING. A process starts it as its net begins, and it ends
-// with that process. A handler that computes has COMPUTING times as long as one that stands still.
+// with that process. A handler that computes has COMPUTING times as long as one that stands still. If that is above 1,
+// the limit is not the user's, and does not apply to a wait for another process.
 #include <cstdio>
 #include <cstdlib>
 
@@ -51,7 +52,7 @@ int main(int count, char **words) {
     const uint32_t progress = line->steps.load() + line->written.load();
     const bool counts = line->thread.load() && !line->waits_outside.load();
     whole += counts ? kLookMs : 0;
-    if (!counts || progress != seen) {
+    if (!counts || progress != seen || (computing > 1 && line->waits_for_process.load())) {
       seen = progress, waited = 0, cpu_before = cpu_ms(process);
     } else {
       waited += kLookMs;

@@ -26,6 +26,12 @@ generated(driver runtime DRIVER)
 
 add_library(opencl_driver SHARED opencl.c)
 generated(opencl_driver .)
+add_library(module_e SHARED awaiting.c)
+generated(module_e .)
+target_link_libraries(module_e PRIVATE generated_loader)
+add_executable(static_runtime static_runtime.c)
+generated(static_runtime .)
+set_target_properties(static_runtime PROPERTIES MSVC_RUNTIME_LIBRARY MultiThreaded)
 
 foreach(letter a b c d)
   add_library(module_${letter} SHARED module.c)

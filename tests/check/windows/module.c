@@ -123,7 +123,21 @@ static int recurse(const volatile char *outer) {  // NOLINT(misc-no-recursion)
   return never ? 0 : recurse(room) + room[1];
 }
 
-static void overflow(void) { note("!crash"), never = recurse(""); }
+// Wine leaves less room than Windows does, and ends the thread if a handler needs more.
+static void leave_room(void) {
+  ULONG room = 32 << 10;
+  DWORD before = 0;
+  MEMORY_BASIC_INFORMATION stack;
+  VirtualQuery(&room, &stack, sizeof stack);
+  VirtualProtect((char *)stack.AllocationBase + room, 1, PAGE_READWRITE | PAGE_GUARD, &before);
+  SetThreadStackGuarantee(&room);
+}
+
+static void overflow(void) {
+  if (world.leaves_room) leave_room();
+  note("!crash"), never = recurse("");
+}
+
 static void do_abort(void) { note("!crash"), abort(); }
 static void do_throw(void) { note("!crash"), RaiseException(0xe06d7363, EXCEPTION_NONCONTINUABLE, 0, NULL); }
 
@@ -145,21 +159,24 @@ static void spin(void) {
   }
 }
 
-// A worker, which answers each request. It holds a lock all its life.
+// A worker, which answers each request. It holds two locks all its life.
 
 static struct {
   HANDLE thread, request, answer;
   volatile LONG stops, answers;
   SRWLOCK lock;
+  CRITICAL_SECTION section;
 } worker;
 
 static DWORD WINAPI work(void *unused) {
   AcquireSRWLockExclusive(&worker.lock);
+  InitializeCriticalSection(&worker.section), EnterCriticalSection(&worker.section);
   while (!worker.stops) {
     InterlockedIncrement(&worker.answers);
     // At once, since this module may be unloaded as soon as it has answered.
     SignalObjectAndWait(worker.answer, worker.request, INFINITE, FALSE);
   }
+  LeaveCriticalSection(&worker.section), DeleteCriticalSection(&worker.section);
   ReleaseSRWLockExclusive(&worker.lock);
   return unused != NULL;
 }
@@ -187,6 +204,10 @@ static void poll(void) {
 
 static void lock(void) {
   if (worker.thread && is_alone()) note_hang(), AcquireSRWLockExclusive(&worker.lock);
+}
+
+static void enter_section(void) {
+  if (worker.thread && is_alone()) EnterCriticalSection(&worker.section);
 }
 
 static void await_condition(void) {
@@ -330,7 +351,7 @@ static void spawn(const char *steps) {
   STARTUPINFOA startup = {0};
   PROCESS_INFORMATION child;
   DWORD status = 0;
-  if (world.generation || world.in_loader || world.exiting || is_alone()) return;
+  if (world.generation) return;
   startup.cb = sizeof startup;
   GetModuleFileNameA(NULL, path, sizeof path);
   snprintf(body, sizeof body, "%d", (int)(steps - world.script));
@@ -375,6 +396,7 @@ static void take(const char *step) {  // NOLINT(misc-no-recursion)
                 {"ping", ping},
                 {"poll", poll},
                 {"lock", lock},
+                {"section", enter_section},
                 {"condition", await_condition},
                 {"join", join},
                 {"vector", mend_by_vector},
@@ -396,7 +418,8 @@ static void take(const char *step) {  // NOLINT(misc-no-recursion)
     note("!dangling"), world.players[module]("");
   if (is(step, "atexit{")) add_handler(argument);
   if (is(step, "thread{")) run_thread(argument);
-  if (is(step, "spawn{")) spawn(argument);
+  if (is(step, "spawn{") && !world.in_loader && !world.exiting && !is_alone()) spawn(argument);
+  if (is(step, "run{")) spawn(argument);
   if (is(step, "exit:") && asks(status)) exit(status);
   if (is(step, "ExitProcess:") && asks(status)) ExitProcess((UINT)status);
   if (is(step, "terminate:") && asks(status)) TerminateProcess(GetCurrentProcess(), (UINT)status);

@@ -27,6 +27,9 @@ EXPORT int zelLoaderGetVersions(void) { return 2; }
 
 static HMODULE own, driver;
 static bool (*is_driver_alive)(void);
+static void (*on_teardown)(void);
+
+EXPORT int zelRegisterTeardownCallback(void (*callback)(void)) { return on_teardown = callback, 0; }
 
 static int serve(void) {
   const bool is_late = is_dead || (driver && !is_driver_alive());
@@ -56,6 +59,7 @@ EXPORT int zeContextDestroy(void *context) { return serve() || !context; }
 BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) {
   if (reason == DLL_PROCESS_ATTACH) own = self, world.has_loader = true, ++world.loaders;
   if (reason != DLL_PROCESS_DETACH) return TRUE;
+  if (on_teardown) on_teardown();
   is_dead = true;
   note("saved:loader");
   if (!reserved && !is_alone()) world.has_loader = false;

@@ -82,6 +82,11 @@ def test_a_late_call_has_its_line_and_is_cured(programs):
     assert run_protect(programs, LATE).faults == []
 
 
+def test_a_loader_that_is_loaded_again_at_the_top_of_memory(programs):
+    """Under Wine it is, since the watcher's own code has its old place."""
+    assert run_check(programs, "main{open:a close:a init}")[0]["safe"]
+
+
 def test_a_late_call_into_another_runtime(programs):
     script = "link:b detach:b{opencl opencl print} main{in:b{opencl}}"
     finding, _ = the_finding(programs, script)
@@ -119,6 +124,7 @@ def test_a_crash_in_a_detach(programs, script, signal, cause, function, status):
     [
         (WORKER % "ping", "killed-thread", "ping"),
         (WORKER % "lock", "killed-owner", "lock"),
+        (WORKER % "section", "killed-owner", "enter_section"),
         (WORKER % "spin", "killed-thread", "spin"),
         ("link:b main{in:b{worker} atexit{in:b{condition}} print}", "hang", "await_condition"),
     ],
@@ -133,6 +139,35 @@ def test_a_hang_at_exit(programs, script, cause, function):
     rescued = run_protect(programs, script + " returns{7}", "--rescue", "0.5", witness="calls")
     assert (rescued.status, rescued.stdout[:6]) == (7, "print@")
     assert "hung at exit (0.5 s) in module_b.dll" in rescued.stderr
+
+
+@pytest.mark.parametrize(("words", "what"), [([], "crash"), (["hang"], "hang")])
+def test_the_exit_handlers_of_a_program_with_its_own_c_runtime(programs, words, what):
+    command = [programs.folder / "static_runtime.exe", *words]
+    checked = cli("check", "--json", "--exit-timeout", "1", "--timeout", "30", "--", *command)
+    (finding,) = json.loads(checked.stdout)["findings"]
+    assert (finding["what"], finding["culprit"], options_of(finding)) == (what, str(command[0]), ["--rescue", "10"])
+    assert "die" in functions(finding["stack"])
+    rescued = cli("protect", "--rescue", "0.5", "--", *command)
+    assert (rescued.code, rescued.stdout) == (7, "saved")
+
+
+@pytest.mark.parametrize(("child", "hangs"), [("sleep:3500", False), ("hang", True)])
+def test_a_wait_for_a_child_is_a_hang_only_if_that_will_never_wake(programs, child, hangs):
+    report, _ = run_check(programs, f"main{{atexit{{run{{{child}}}}}}}", exit_timeout=2, any_program=True)
+    assert [each["what"] for each in report["findings"]] == ["hang"] * hangs
+
+
+def test_python_may_wait_at_exit_for_the_output_of_a_child_that_sleeps():
+    child = [sys.executable, "-c", "import time; time.sleep(4)"]
+    script = f"import atexit, subprocess; atexit.register(subprocess.run, {child}, capture_output=True)"
+    checked = cli("check", "--any-program", "--exit-timeout", "2", "--", sys.executable, "-c", script)
+    assert checked.code == 0, checked.stderr
+
+
+def test_a_kept_library_may_wait_for_a_child(programs):
+    found = run_protect(programs, "link:b detach:b{run{sleep:6500} print}", "--keep", "module_b")
+    assert (found.stdout[:6], found.stderr) == ("print@", "")
 
 
 def test_a_join_under_the_loader_lock(programs):
@@ -162,7 +197,18 @@ def test_faults_that_the_program_mends_are_none(programs, tool):
     assert JUDGES[tool](programs, script, truth) is None
 
 
-@pytest.mark.parametrize("ending", ["terminate:0", "init terminate:7", "segv", "ExitThread:0"])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "terminate:0",
+        "init terminate:7",
+        "segv",
+        "fastfail",
+        "open:b in:b{fastfail}",
+        "atexit{overflow}",
+        "ExitThread:0",
+    ],
+)
 def test_a_library_that_was_freed_is_torn_down_however_the_process_ends(programs, ending):
     script = f"main{{init release {ending}}}"
     truth, found = programs.truth(script), run_protect(programs, script)
@@ -175,6 +221,20 @@ def test_a_fast_fail_before_the_last_stretch_loses_nothing(programs):
     truth, found = programs.truth(script), run_protect(programs, script)
     assert (found.status, found.written) == (0xC0000409, truth.written)
     assert ("0", "saved:driver") in truth.written
+
+
+def test_a_lock_that_ends_the_process_loses_nothing(programs):
+    """Wine grants the lock, so there only the order shows it."""
+    found = run_protect(programs, "link:b detach:b{section print} main{init in:b{worker}}")
+    events = [line.split()[3] for line in found.transcript]
+    assert events[events.index("detach:b:exit") + 1 :][:2] == ["saved:driver", "saved:loader"]
+
+
+def test_a_tracer_that_goes_with_the_loader_is_still_called_back(programs):
+    script = "main{open:e close:e print}"
+    truth, found = programs.truth(script), run_protect(programs, script)
+    assert ("0", "saved:trace") in truth.written
+    assert (found.written, found.stderr) == (truth.written, "")
 
 
 def test_the_net_under_a_kept_library(programs):
@@ -221,6 +281,23 @@ def test_the_commands_words_and_status():
     assert cli("protect", "--keep", "a;b", "--", "cmd").code == 2
     missing = cli("check", "--", "no-such-program")
     assert (missing.code, "cannot run 'no-such-program'" in missing.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("tool", ["mock", "protect", "check --any-program"])
+def test_a_batch_file_gets_its_arguments_and_variables_as_they_were_typed(tmp_path, tool):
+    (tmp_path / "a job.cmd").write_text("@echo %1 %2 %3\n@set my_\n")
+    line = subprocess.list2cmdline([sys.executable]) + f' -m l0guard {tool} -- "a job.cmd" "a&b" /c:"x y" "k=v"'
+    done = subprocess.run(
+        line, cwd=tmp_path, env=os.environ | {"my_Name": "1"}, input="", capture_output=True, text=True, timeout=120
+    )
+    assert (done.returncode, done.stdout) == (0, '"a&b" /c:"x y" "k=v"\nmy_Name=1\n'), done.stderr
+
+
+def test_a_dll_in_the_current_folder_is_still_found_on_the_mock(programs):
+    """The command's first step is what it inherits on Windows, and not under Wine."""
+    script = "import ctypes; ctypes.windll.kernel32.SetDllDirectoryW('C:\\\\'); ctypes.CDLL('world.dll', winmode=0)"
+    command = [sys.executable, "-m", "l0guard", "mock", "--", sys.executable, "-c", script]
+    assert run(command, os.environ, programs.folder, timeout=120)[:3] == (0, "", "")
 
 
 def test_a_tool_in_a_folder_that_is_not_ascii(programs, tmp_path):

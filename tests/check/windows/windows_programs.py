@@ -95,7 +95,7 @@ class Programs:
             yield variables, lambda: path.read_text().splitlines()
 
     def truth(self, script):
-        with self.transcript(script, "calls exit unload") as (variables, read):
+        with self.transcript(script, "calls exit unload room") as (variables, read):
             done = subprocess.run(
                 self.command(script), env=variables, input="", capture_output=True, text=True, timeout=120
             )

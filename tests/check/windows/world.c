@@ -58,6 +58,7 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) {
   state.is_witness = strstr(witness, "calls");
   state.skips_hangs_at_exit = strstr(witness, "exit");
   state.skips_other_hangs = strstr(witness, "unload");
+  state.leaves_room = strstr(witness, "room");
   transcript = CreateFileA(variable("TRANSCRIPT", text, sizeof text), FILE_APPEND_DATA,
                            FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL);
   // Wine must have used the handle before the exit kills a thread.

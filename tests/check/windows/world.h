@@ -22,6 +22,7 @@ struct World {
   int generation;    // of processes: the first is 0
   // On the tests' runtime, a call into a loader that is gone returns. A hang may end the process at once.
   bool is_witness, skips_hangs_at_exit, skips_other_hangs;
+  bool leaves_room;  // at the end of the stack, for the handlers of an overflow
   bool exiting;
   int in_loader;  // calls of DllMain under way, whose lock no other thread can take
   int detaching;  // those of them that are a detach
