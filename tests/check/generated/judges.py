@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 from programs import DEATHS, Run, letter_of
+from runs import judge_without_faults
 
 from l0guard.check.command import check
 from l0guard.testing.rigs import rig_for
@@ -73,13 +74,7 @@ def judge_report(truth, report, run):
             return f"{'false pass' if report['safe'] else 'missed'}: {fault.kind} by {fault.modules}"
     if faults:
         return "no verdict: there are findings" if report["safe"] or report["error"] else None
-    if truth.status and report["safe"]:
-        return f"false pass: the program ends with {truth.status}"
-    if not truth.status and not truth.faults and truth.used_runtime and not report["safe"]:
-        return f"no verdict: {report['error']}"
-    if (run.status, run.own_steps) != (truth.status, truth.own_steps):
-        return f"changed: {difference(truth, run)}"
-    return None
+    return judge_without_faults(truth, report, run)
 
 
 def judge_check(programs, script, truth):
@@ -90,12 +85,3 @@ def judge_check(programs, script, truth):
         if not (wrong := judge_report(truth, report, run)):
             return None
     return wrong
-
-
-def difference(truth, run):
-    if run.status != truth.status:
-        return f"the status is {run.status}, not {truth.status}"
-    for found, expected in zip([*run.own_steps, "the end"], [*truth.own_steps, "the end"], strict=False):
-        if found != expected:
-            return f"{found!r} comes in place of {expected!r}"
-    return f"the output is {run.stdout + run.stderr!r}, not {truth.stdout + truth.stderr!r}"

@@ -7,22 +7,21 @@ import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from runs import Transcribed
 from scripts import linked
 
 HERE = Path(__file__).resolve().parent
 COMPILER = ["cc", "-g", "-pthread", "-D_GLIBCXX_NO_ASSERTIONS"]  # they would need the C++ runtime
 LOADER = "libze_loader.so.1"
-BAD_CALLS = ("late", "during", "stale", "unmapped", "inherited")
 DEATHS = ("crash", "hang", "dangling")
 
 
 class Fault(NamedTuple):
     kind: str
-    """One of BAD_CALLS or DEATHS. "unmapped" is a call into a loader that is gone, and "dangling" a handler in a
+    """One of runs.BAD_CALLS or DEATHS. "unmapped" is a call into a loader that is gone, and "dangling" a handler in a
     library that is."""
     modules: str
     """Who may be blamed. For a death, each module from the handler that libc called to the code that died."""
@@ -30,17 +29,7 @@ class Fault(NamedTuple):
     at_exit: bool
 
 
-@dataclass(frozen=True)
-class Run:
-    status: int | None
-    """Minus the signal, or None if it ran out of time."""
-    stdout: str
-    stderr: str
-    transcript: list[str]
-
-    def _events(self):
-        return [line.split(" ") for line in self.transcript]
-
+class Run(Transcribed):
     @property
     def faults(self):
         return [
@@ -48,23 +37,6 @@ class Run:
             for generation, phase, chain, event in self._events()
             if event.startswith("!")
         ]
-
-    @property
-    def own_steps(self):
-        """What the program did, without what the tests' runtime said of it."""
-        others = ("served", "saved", *BAD_CALLS)
-        return [line for line in self.transcript if line.split(" ")[3].lstrip("!").partition(":")[0] not in others]
-
-    @property
-    def written(self):
-        """All that the program and the runtime have saved, in the transcript and on stdout, each with its place."""
-        events = [(generation, event) for generation, *_, event in self._events()]
-        saved = {each for each in events if each[1].startswith(("saved:", "print@"))}
-        return saved | {("stdout", line) for line in self.stdout.split()}
-
-    @property
-    def used_runtime(self):
-        return any(event == "served" for *_, event in self._events())
 
     @property
     def asked(self):

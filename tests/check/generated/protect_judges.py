@@ -4,8 +4,9 @@ import argparse
 import re
 import signal
 
-from judges import difference, explains, judge_check, run_check
+from judges import explains, judge_check, run_check
 from programs import DEATHS, letter_of
+from runs import difference
 
 from l0guard.cli import protect
 

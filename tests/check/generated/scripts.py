@@ -21,7 +21,7 @@ import re
 LIBRARIES = "abcd"
 
 
-def _one_of(chance, weights):
+def one_of(chance, weights):
     return chance.choices(list(weights), list(weights.values()))[0]
 
 
@@ -39,12 +39,12 @@ class _Writer:
         self.deaths = chance.choice([0, 0, 0, 0.25])
 
     def death(self):
-        return _one_of(self.chance, dict(segv=8, abort=4, throw=3, overflow=1, hang=2))
+        return one_of(self.chance, dict(segv=8, abort=4, throw=3, overflow=1, hang=2))
 
     def ending(self):
         status = self.chance.choice([0, 0, 0, 0, 0, 7])
         ways = {f"exit:{status}": 12, "error:3": 1, f"quick_exit:{status}": 2, f"_exit:{status}": 2, "pthread_exit": 3}
-        return _one_of(self.chance, ways)
+        return one_of(self.chance, ways)
 
     def steps(self, most, depth, late=False):
         steps = [self.step(depth, late) for _ in range(self.chance.randint(1, most))]
@@ -56,7 +56,7 @@ class _Writer:
 
     def step(self, depth, late):
         chance = self.chance
-        word, library = _one_of(chance, self.weights), chance.choice(self.libraries)
+        word, library = one_of(chance, self.weights), chance.choice(self.libraries)
         if late and word in ("init", "call", "make", "destroy", "release", "drop") and chance.random() > self.daring:
             return "print"
         if word in ("open", "close"):

@@ -6,7 +6,8 @@ import sys
 import tempfile
 from contextlib import contextmanager
 
-from windows_programs import BAD_CALLS, Run, letter_of
+from linux_generator import BAD_CALLS, difference, judge_without_faults
+from windows_programs import Run, letter_of
 
 from l0guard.check.command import check
 from l0guard.cli import protect
@@ -47,15 +48,6 @@ def run_protect(programs, script, *words, witness="calls exit unload"):
         return Run(ending.code, ending.stdout, ending.stderr, read())
 
 
-def difference(truth, found):
-    if found.status != truth.status:
-        return f"the status is {found.status}, not {truth.status}"
-    for step, expected in zip([*found.own_steps, "the end"], [*truth.own_steps, "the end"], strict=False):
-        if step != expected:
-            return f"{step!r} comes in place of {expected!r}"
-    return f"the output is {found.stdout!r}, not {truth.stdout!r}" if found.stdout != truth.stdout else None
-
-
 def explains(finding, fault):
     sort = finding["what"] if finding["what"] in ("hang", "crash") else "bad call"
     expected = "bad call" if fault.kind in BAD_CALLS else "hang" if fault.kind == "hang" else "crash"
@@ -74,11 +66,8 @@ def judge_report(truth, report, found):
             return f"{'false pass' if report['safe'] else 'missed'}: {fault.kind} by {fault.modules}"
     if faults:
         return "no verdict: there are findings" if report["safe"] or report["error"] else None
-    if truth.status and report["safe"]:
-        return f"false pass: the program ends with {truth.status}"
-    if not truth.status and not truth.faults and truth.used_runtime and not report["safe"]:
-        return f"no verdict: {report['error']}"
-    return (changed := difference(truth, found)) and f"changed: {changed}"
+    changed = found.stdout != truth.stdout and f"changed: {difference(truth, found)}"
+    return judge_without_faults(truth, report, found) or changed or None
 
 
 def _has_hang(truth):
@@ -99,8 +88,8 @@ def _lost(truth, found):
 
 
 def _harm(truth, found):
-    changed = difference(truth, found) or (found.stderr != truth.stderr and f"it says {found.stderr!r}")
-    return f"harmed: {changed}" if changed else None
+    seen = [(each.status, each.own_steps, each.stdout, each.stderr) for each in (truth, found)]
+    return f"harmed: {difference(truth, found)}" if seen[0] != seen[1] else None
 
 
 def judge_protect(programs, script, truth):

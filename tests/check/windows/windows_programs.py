@@ -5,11 +5,10 @@ import re
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-BAD_CALLS = ("late", "unmapped")
+from linux_generator import BAD_CALLS, Transcribed
 
 
 class Fault(NamedTuple):
@@ -22,17 +21,7 @@ class Fault(NamedTuple):
     in_child: bool
 
 
-@dataclass(frozen=True)
-class Run:
-    status: int | None
-    """None if it ran out of time."""
-    stdout: str
-    stderr: str
-    transcript: list[str]
-
-    def _events(self):
-        return [line.split(" ") for line in self.transcript]
-
+class Run(Transcribed):
     @property
     def faults(self):
         """A bad call is its caller's, and a death is that of the module whose handler or detach was running. On a
@@ -44,22 +33,6 @@ class Run:
             if event.startswith("!")
             for kind in [event[1:]]
         ]
-
-    @property
-    def own_steps(self):
-        """What the program did, without what the tests' runtime said of it."""
-        others = ("served", "saved", *BAD_CALLS)
-        return [line for line in self.transcript if line.split(" ")[3].lstrip("!").partition(":")[0] not in others]
-
-    @property
-    def written(self):
-        """All that the program and the runtime have saved, in the transcript and on stdout."""
-        saved = {(process, event) for process, *_, event in self._events() if event.startswith(("saved:", "print@"))}
-        return saved | {("stdout", line) for line in self.stdout.split()}
-
-    @property
-    def used_runtime(self):
-        return any(event == "served" for *_, event in self._events())
 
     @property
     def endings(self):

@@ -20,12 +20,10 @@ import the loader, while h, b and d open it. c imports a, and d imports b.
 
 import random
 
+from linux_generator import one_of
+
 LIBRARIES = "abcd"
 _BODIES = ("atexit", "thread", "spawn")
-
-
-def _one_of(chance, weights):
-    return chance.choices(list(weights), list(weights.values()))[0]
 
 
 class _Writer:
@@ -41,7 +39,7 @@ class _Writer:
         self.waits = chance.choice([0, 0.3]) if "worker" in self.weights else 0
 
     def ending(self):
-        way = _one_of(self.chance, dict(exit=6, ExitProcess=3, terminate=1, ExitThread=2))
+        way = one_of(self.chance, dict(exit=6, ExitProcess=3, terminate=1, ExitThread=2))
         return f"{way}:{self.chance.choice([0, 0, 0, 0, 0, 7])}"
 
     def steps(self, most, depth, late=False, may_die=True):
@@ -51,14 +49,14 @@ class _Writer:
             steps.append(chance.choice(["ping", "poll", "lock", "condition", "join"]))
         if may_die and chance.random() < self.deaths * (1 if late else 0.05):
             crashes = {f"dangle:{chance.choice(self.libraries)}": 12, "segv": 6, "abort": 3, "fastfail": 3, "throw": 2}
-            steps.append(_one_of(chance, crashes | (dict(overflow=1, hang=1, spin=1) if late else {})))
+            steps.append(one_of(chance, crashes | (dict(overflow=1, hang=1, spin=1) if late else {})))
         elif depth and not late and chance.random() < 0.06:
             steps.append(self.ending())
         return " ".join(filter(None, steps))
 
     def step(self, depth, late, may_die):
         chance = self.chance
-        word, library = _one_of(chance, self.weights), chance.choice(self.libraries)
+        word, library = one_of(chance, self.weights), chance.choice(self.libraries)
         if late and word in ("init", "call", "make", "destroy", "release", "drop") and chance.random() > self.daring:
             return "print"
         if word in ("open", "close"):

@@ -6,12 +6,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from linux_generator import shrink
 from windows_judges import JUDGES
 from windows_programs import Programs
 from windows_scripts import script_for
-
-sys.path.append(str(Path(__file__).resolve().parent.parent / "generated"))
-from scripts import shrink
 
 
 def built():
