@@ -171,8 +171,8 @@ def check(
 ) -> Checked:
     """Runs the command in the environment `base`, with `variables` and what it takes to watch it added.
 
-    It stops at the first run that is no pass. Later runs wait longer at the exit, and every second one spends its
-    delays on the last asks for the GIL, by the count of the run before.
+    It stops at the first run that is no pass. Later runs wait longer at the exit. Every second one spends its delays
+    on the last asks for the GIL, by the count of the run before, and expects a loop of a thread that has slept once.
     """
     environment, accepted, asks = _environment(rig, base, variables or {}), accepted or Accepted(), 0
     # For the pytest plugin, which judges each test as it ends.
@@ -186,6 +186,7 @@ def check(
                 computing=1 if exit_timeout else _COMPUTING,
                 provoke_ms=provoke * _PROVOKE_MS << index % (_MOST_DOUBLINGS + 1),
                 asks_to_skip=max(asks - _LAST_ASKS, 0) * (index % 2),
+                assumes_loops=index % 2 == 1,
                 timeout=timeout,
                 capture=False,
                 stdout=stdout,

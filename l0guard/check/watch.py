@@ -27,10 +27,11 @@ def record(
     computing: float = 1,
     provoke_ms: int = 0,
     asks_to_skip: int = 0,
+    assumes_loops: bool = False,
     **options: Any,
 ) -> Records:
     """`options` are those of `run`. Where there is no watcher, a scene still has the mock's journal and its ending."""
-    settings = {"provoke_ms": provoke_ms, "asks_to_skip": asks_to_skip}
+    settings = {"provoke_ms": provoke_ms, "asks_to_skip": asks_to_skip, "assumes_loops": assumes_loops}
     with (
         # Windows keeps the file for as long as a process that outlives the command has it.
         tempfile.TemporaryDirectory(prefix="l0guard-", ignore_cleanup_errors=sys.platform == "win32") as folder,

@@ -38,6 +38,9 @@ struct Steering {
 std::atomic<uint32_t> pythons_thread;
 // Since this thread last woke. One that passes a place where it can be held, and then sleeps, is likely to do so again.
 L0GUARD_PER_THREAD uint32_t places_passed;
+// What this thread did before its latest sleep.
+enum Habit : uint32_t { kNeverSlept, kSleptOnce, kOnlyRepeats, kPassesPlaces };
+L0GUARD_PER_THREAD Habit habit;
 enum Sleeper : uint32_t { kJoinable = 1, kLooping = 2 };
 
 uint64_t share(uint32_t hundredths) { return uint64_t{header().provoke_ms} * 10 * hundredths; }
@@ -101,6 +104,9 @@ bool may_any_thread_run() {
   return steering.last_awake;
 }
 
+// Of one that computes: whether it has been at that for too long to have a single job.
+bool is_veteran(uint32_t thread) { return steering.is_any_place_passed.load() || cpu_time_of(thread) > kVeteran; }
+
 // A thread that loops is given a moment to come to a place where it can be held, past its test of whether to stop.
 // One that has a single job must not be given the time to finish it.
 void begin_holding() {
@@ -112,7 +118,7 @@ void begin_holding() {
   linger_while(1, [] {
     find_other_thread([](uint32_t thread) {
       if (activity_of(thread) != Activity::kRunning) return false;
-      has_veteran |= steering.is_any_place_passed.load() || cpu_time_of(thread) > kVeteran;
+      has_veteran |= is_veteran(thread);
       interrupt_while_computing(thread);
       return false;
     });
@@ -126,9 +132,12 @@ void begin_holding() {
 
 void give_a_turn() {
   const uint32_t wakes = steering.joinable_wakes.load();
-  const auto is_running = [](uint32_t thread) { return activity_of(thread) == Activity::kRunning; };
   linger_while(left_of(kTurns),
                [=] { return steering.joinable_sleepers.load() > 0 && steering.joinable_wakes.load() == wakes; });
+  const auto is_running = [](uint32_t thread) {
+    return activity_of(thread) == Activity::kRunning &&
+           (steering.joinable_wakes.load() || header().assumes_loops || is_veteran(thread));
+  };
   linger_while(std::max(left_of(kTurns) / 2, std::min<uint64_t>(kTurn, left_of(kTurns))),
                [=] { return find_other_thread(is_running) != 0; });
 }
@@ -213,7 +222,10 @@ using namespace check;
 
 uint32_t on_sleep(bool has_mutex) {
   if (!has_threads() || this_thread() == steering.exiter.load()) return 0;
-  const bool is_joinable = !is_detached(), is_looping = std::exchange(places_passed, 0) > uint32_t{has_mutex};
+  const bool passes_places = std::exchange(places_passed, 0) > uint32_t{has_mutex};
+  habit = passes_places ? kPassesPlaces : habit == kNeverSlept && !header().assumes_loops ? kSleptOnce : kOnlyRepeats;
+  // A turn would let a thread that has a single job finish it.
+  const bool is_looping = habit != kSleptOnce, is_joinable = is_looping && !is_detached();
   if (is_joinable) steering.joinable_sleepers.fetch_add(1);
   if (is_looping) steering.looping_sleepers.fetch_add(1);
   return is_joinable * kJoinable | is_looping * kLooping;
@@ -223,14 +235,18 @@ void on_wake(uint32_t sleeper) {
   if (sleeper & kJoinable) steering.joinable_sleepers.fetch_sub(1);
   if (sleeper & kJoinable && !is_detached()) steering.joinable_wakes.fetch_add(1);
   if (sleeper & kLooping) steering.looping_sleepers.fetch_sub(1);
-  if (!(sleeper & kLooping && steering.is_gathering.load())) hold_if_detached();
+  if (!steering.is_holding.load(std::memory_order_relaxed)) return;
+  if (sleeper & kLooping && steering.is_gathering.load() && (habit == kPassesPlaces || follow_into_next_round())) return;
+  habit == kSleptOnce ? hold() : hold_if_detached();
 }
+
+void on_next_round() { hold(); }
 
 // The dynamic linker locks through this too, before there is any thread, and before thread-locals can be used.
 void on_lock() {
   if (!has_threads()) return;
   pass_place(1);
-  hold_if_detached();
+  habit == kPassesPlaces ? hold() : hold_if_detached();
 }
 
 }  // namespace l0guard::inject

@@ -2,9 +2,8 @@
 // as a busy machine might, so whatever then happens can happen without it. All delays share one budget of time.
 //
 //   before the exit   a thread that asks for Python's GIL lets the main thread go first, which may be about to finalise
-//   during it         a thread is held at a Level Zero call. So is one that nobody can join, wherever it can be
-//   stopped.
-//                     A thread that can be joined gets a turn before each step that might be the one to stop it
+//   during it         a thread is held where it is about to do some work: past its test of whether to stop, if it loops.
+//                     One that loops, and can be joined, gets a turn before each step that might be the one to stop it
 //   after it          the process lingers with everything destroyed, while any thread may yet wake
 #pragma once
 

@@ -11,7 +11,7 @@
 namespace l0guard::check {
 
 // It goes up with every change of the layout or of its meaning.
-constexpr uint32_t kRecordVersion = 3;
+constexpr uint32_t kRecordVersion = 4;
 
 // A record's offset in the file, or 0 for none.
 using Reference = uint32_t;
@@ -77,6 +77,7 @@ struct Header {
   uint32_t lets_through;            // whether a bad call is carried out all the same
   uint32_t provoke_ms;              // for how long a process may be delayed
   uint32_t asks_to_skip;            // how many asks for the GIL come before the first that is delayed
+  uint32_t assumes_loops;           // whether a thread in its first sleep is taken for one that loops
   std::atomic<uint32_t> most_asks;  // of any process
   std::atomic<uint32_t> next_exit;
   std::atomic<uint32_t> lost;       // findings for which there was no room

@@ -31,7 +31,12 @@ bool is_taken(int number) {
   return owner && (std::count(std::begin(kFatal), std::end(kFatal), number) || is_kill(number));
 }
 
-void describe(int number, siginfo_t *info, void *context) { on_fault(fault_of(number, info, context)); }
+void describe(int number, siginfo_t *info, void *context) {
+  if constexpr (!kIsPreloaded) {
+    if (take_step(*info, context)) return;
+  }
+  on_fault(fault_of(number, info, context));
+}
 
 void on_signal(int number, siginfo_t *info, void *context) {
   decltype(&describe) const volatile whole = describe;  // so that no part of this function lies apart from it

@@ -19,6 +19,8 @@ Fault fault_of(int number, siginfo_t *info, void *context);
 void change_mask(int how, std::initializer_list<int> numbers);
 // Whether the program has left the signal's action at the default.
 bool has_default_action(int number);
+// For an auditor. True if the signal comes from `follow_into_next_round`, and has been dealt with.
+bool take_step(const siginfo_t &info, void *context);
 
 // With their ids. It neither locks nor allocates.
 template <class Visit>

@@ -85,6 +85,7 @@ uint64_t cpu_time_of(uint32_t thread) {
 
 void nap(uint32_t duration) { Sleep((duration + 999) / 1000); }
 void interrupt_while_computing(uint32_t) {}
+bool follow_into_next_round() { return false; }
 
 // Windows has no such signals.
 Outstaying::Outstaying() = default;

@@ -108,7 +108,9 @@ def racer(need, tmp_path_factory):
     "words",
     [
         "60000 0 detached",
-        "60000 0 use-first stops-late joins",
+        "20000 210000 use-first stops-late joins",
+        "20000 210000 use-first detached stops",
+        "60000 0 once",
         "20000 0 detached stops grace",
         "30000 0 use-first locked detached stops",
         "30000 0 use-first level-zero detached stops",
@@ -120,6 +122,11 @@ def test_each_way_of_provoking_finds_its_race(racer, words):
     command = [racer, *words.split()]
     assert any(races.checked(command)[0] for _ in range(2))
     assert not all(races.checked(command, provoke=False)[0] for _ in range(3))
+
+
+@pytest.mark.slow
+def test_a_second_run_expects_a_loop_of_a_thread_in_its_first_sleep(racer):
+    assert races.checked([racer, *"60000 0 use-first detached stops".split()], repeat=4)[0]
 
 
 @pytest.mark.slow

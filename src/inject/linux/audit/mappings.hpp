@@ -39,5 +39,7 @@ void *programs_function(const char *name);
 
 // In a forked child, whose thread has a new id.
 void keep_alternate_stack();
+// The start of one of the thread's files in /proc, ended by a zero. Returns its size, or -1 with `errno` set.
+long read_file_of(uint32_t thread, const char *name, Range<char> text);
 
 }  // namespace l0guard::inject

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "inject/linux/audit/mappings.hpp"
 #include "inject/linux/hooks.hpp"
 #include "inject/linux/signals.hpp"
 #include "inject/process.hpp"
@@ -112,17 +113,22 @@ L0GUARD_HOOK("killpg", int, kill_group, (int group, int number)) {
   return real_kill_group(group, number);
 }
 
+long read_file_of(uint32_t thread, const char *name, Range<char> text) {
+  std::snprintf(text.first, text.size, "/proc/self/task/%u/%s", thread, name);
+  const long file = syscall(SYS_openat, AT_FDCWD, text.first, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return -1;
+  const long size = syscall(SYS_read, file, text.first, text.size - 1);
+  syscall(SYS_close, file);
+  text.first[std::max(size, 0L)] = '\0';
+  return size;
+}
+
 // The file has "running", or else the number of the system call and its arguments, or -1 outside any.
 Activity activity_of(uint32_t thread) {
-  char text[160] = {};
-  std::snprintf(text, sizeof text, "/proc/self/task/%u/syscall", thread);
-  const long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return errno == ENOENT ? Activity::kParked : Activity::kWaiting;
-  const long size = syscall(SYS_read, file, text, sizeof text - 1);
-  syscall(SYS_close, file);
-  if (size <= 0) return Activity::kWaiting;
+  char text[160];
+  const long size = read_file_of(thread, "syscall", {text, sizeof text});
+  if (size <= 0) return size && errno == ENOENT ? Activity::kParked : Activity::kWaiting;
   if (*text == 'r') return Activity::kRunning;
-  text[size] = '\0';
   char *rest = text;
   const long call = std::strtol(rest, &rest, 10);
   Word arguments[4] = {};
