@@ -122,8 +122,9 @@ void linger(Id id, bool is_release) {
 
 // UNINITIALIZED, with a verdict if the driver is dead.
 Result check_life(Record &record, bool dead_before) {
-  if (dead.load()) record.verdict = dead_before ? "after-death" : "died-during";
-  return dead.load() || in_teardown.load() ? ZE_RESULT_ERROR_UNINITIALIZED : ZE_RESULT_SUCCESS;
+  const bool has_died = dead.load();
+  if (has_died) record.verdict = dead_before ? "after-death" : "died-during";
+  return has_died || in_teardown.load() ? ZE_RESULT_ERROR_UNINITIALIZED : ZE_RESULT_SUCCESS;
 }
 
 // Programs ask for what may not be there, and expect these.

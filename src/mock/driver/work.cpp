@@ -245,8 +245,9 @@ bool pause(Call &call, uint64_t waited) {
   }
   lock();
   advance_work();
-  if (dead.load()) call.record.verdict = "died-during";
-  return !dead.load();
+  const bool has_died = dead.load();
+  if (has_died) call.record.verdict = "died-during";
+  return !has_died;
 }
 
 Result await_queue(Call &call, uint64_t timeout, const Queue &queue) {
