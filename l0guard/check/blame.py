@@ -1,17 +1,13 @@
-"""Whose code did it, and which options of `l0guard protect` cure it."""
+"""Whose code did it."""
 
 from __future__ import annotations
 
-import glob
 import os
 import re
-from collections.abc import Iterable
 
 from .._files import WINDOWS
 from .records import Place, Sort, State, Step
 from .stacks import Frame, Stack
-
-_RESCUE = ("--rescue", "10")
 
 # These only do as their callers say: the C and C++ runtimes, sanitizers, Python's way into C, and ourselves.
 _SERVANTS = re.compile(
@@ -84,18 +80,6 @@ def is_runtimes(stack: Stack) -> bool:
     return any(frame.place and Sort.GPU_STACK in frame.place.sort for frame in suspects(stack)[:1])
 
 
-def _keep(libraries: Iterable[Place]) -> tuple[str, ...]:
-    # Level Zero's own are kept anyway. A name is a pattern, and a separator parts two in the variable.
-    paths = [each.module for each in libraries if State.IN_LEVEL_ZERO not in each.state]
-    names = dict.fromkeys(glob.escape(os.path.basename(path)).replace(os.pathsep, "?") for path in paths)
-    return tuple(word for name in names for word in ("--keep", name))
-
-
-def cure_of_unload(step: Step | None) -> tuple[str, ...] | None:
-    """On Windows, for a death in a DLL that is being unloaded. A kept one is detached at exit, under the net."""
-    return _keep([owner_of(step)]) if step else None
-
-
 def _is_library(place: Place) -> bool:
     return Sort.PROGRAM not in place.sort and not is_servant(place)
 
@@ -116,18 +100,14 @@ def called_late(stack: Stack, owner: str | None) -> list[Place]:
     return _walk_to_culprit(stack, owner)[1]
 
 
-def killer(stack: Stack, step: Step | None, *, is_exiting: bool) -> tuple[str | None, tuple[str, ...]]:
-    """For the thread that died: the culprit, and the least options of `protect` that are sure to cure it.
+def killer(stack: Stack, step: Step | None) -> str | None:
+    """The culprit, for the thread that died.
 
-    A module that has begun to end is not to blame for being called. Its caller is, and to keep it alive is the cure.
+    A module that has begun to end is not to blame for being called. Its caller is.
     Within a step it is the owner, since a library that it calls may only have been given what was destroyed.
     """
     owner = owner_of(step) if step else None
-    culprit, late = _walk_to_culprit(stack, owner.module if owner else None)
+    culprit = _walk_to_culprit(stack, owner.module if owner else None)[0]
     if owner and not (culprit and is_servant(owner)):
         culprit = owner.module
-    culprit = culprit or _last_resort(stack)
-    if late and (State.UNLOADED in late[0].state or (is_exiting and Sort.GPU_STACK in late[0].sort)):
-        return culprit, _keep(late[:1])
-    # Of any other library it is not known whether its end was the trouble. And a thread outlasts even a kept one.
-    return culprit, (*_keep(late[:1] if is_exiting else ()), *_RESCUE)
+    return culprit or _last_resort(stack)

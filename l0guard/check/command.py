@@ -90,23 +90,31 @@ class Checked:
         return [text for applies, text in notes if applies]
 
     def cure(self, finding: Finding) -> list[str] | None:
-        if finding.protect is None:
+        if finding.cure.options is None:
             return None
         # In front, since `protect` adds to LD_PRELOAD. The mock's are of no use there.
         variables = [f"{name}={value}" for name, value in self.variables.items() if not name.startswith("L0GUARD_MOCK")]
         variables *= not WINDOWS  # it has no `env`
-        return [*["env"] * bool(variables), *variables, "l0guard", "protect", *finding.protect, "--", *self.command]
+        return [
+            *["env"] * bool(variables),
+            *variables,
+            "l0guard",
+            "protect",
+            *finding.cure.options,
+            "--",
+            *self.command,
+        ]
 
     def confirmation(self, finding: Finding) -> list[str] | None:
         """The command that checks the cure."""
-        if finding.protect is None:
+        if finding.cure.options is None:
             return None
         words = ["l0guard", "check", *["--any-program"] * (not self.seen.users)]
         words += [] if self.rig.has_journal else ["--driver", "intel"]
         words += [] if self.rig.tier == "mock" else ["--loader", str(self.rig.loader)]
         words += [] if self.runs == 1 else ["--repeat", str(2 * self.runs)]
         words += [word for variable in self.variables.items() for word in ("--env", "=".join(variable))]
-        return [*words, "--", "l0guard", "protect", *finding.protect, "--", *self.command]
+        return [*words, "--", "l0guard", "protect", *finding.cure.options, "--", *self.command]
 
     def entries(self) -> list[Entry]:
         """They would accept all that can be."""
@@ -125,7 +133,7 @@ class Checked:
 
         def remedies(finding: Finding) -> dict[str, Any]:
             cure, confirm = self.cure(finding), self.confirmation(finding)
-            return {"advice": advice(finding), "cure": cure, "confirm": confirm, "may_lose": finding.may_lose}
+            return {"advice": advice(finding), "cure": cure, "confirm": confirm, "may_lose": finding.cure.may_lose}
 
         return {
             **self.outcome(),

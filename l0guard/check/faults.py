@@ -11,9 +11,9 @@ from functools import cache
 from .._files import WINDOWS
 from .._kinds import KINDS
 from .._status import describe_exit, describe_fault, is_crash
-from . import blame, causes, stacks
+from . import blame, causes, cures, stacks
 from .bad_calls import VERDICTS
-from .finding import Death, Finding, Running, Thread, Twice
+from .finding import Cure, Death, Finding, Running, Thread, Twice
 from .layout import CONSTANTS
 from .records import Exit, Record, Records, Sort, State, Step
 from .symbols import object_at
@@ -61,7 +61,7 @@ def bad_calls(seen: Records) -> list[Finding]:
             creation_stack=stacks.stack_of(record.origin),
             other_stack=stacks.stack_of(record.other),
             later_stack=stacks.stack_of(next(iter(record.parts["used-later"]), None)),
-            protect=() if record.what in _CURED_BY_PROTECT else None,
+            cure=Cure(() if record.what in _CURED_BY_PROTECT else None),
         )
 
     return _fold(map(describe, records))
@@ -101,7 +101,7 @@ def _finding(seen: Records, process: int, death: Death, step: Step | None, remar
     when, first = "after exit had begun" if death.at_exit else "before exit began", death.threads[0]
     when = "while a DLL was being unloaded" if death.in_unload else when
     stack, suspects = first.stack, blame.suspects(first.stack)
-    culprit, options = blame.killer(stack, step, is_exiting=first.is_exiting)
+    culprit = blame.killer(stack, step)
     if death.signal:
         finding = Finding("crash", f"crash: {death.signal}", f"the process crashed ({death.signal}) {when}")
     else:
@@ -116,8 +116,7 @@ def _finding(seen: Records, process: int, death: Death, step: Step | None, remar
     elif not suspects and not step and any(frame.place and Sort.INTERPRETER in frame.place.sort for frame in stack):
         culprit = _blame_pythons_user(seen, death) or culprit
     # A crash that no handler saw cannot be rescued, and what is merely still running is nobody's fault.
-    protect = options if death.at_exit and not death.on_device and (stack or step or not death.signal) else None
-    protect = blame.cure_of_unload(step) if death.in_unload else protect
+    has_cure = death.at_exit and not death.on_device and (stack or step or not death.signal)
     return replace(
         finding,
         explanation=": ".join(filter(None, [finding.explanation, remark or (cause.text if cause else "")])),
@@ -127,8 +126,7 @@ def _finding(seen: Records, process: int, death: Death, step: Step | None, remar
         cause=cause.name if cause else None,
         fix=cause.fix if cause else "",
         death=death,
-        protect=protect,
-        may_lose=(culprit or "the program") if protect and "--rescue" in protect else None,
+        cure=cures.of_death(death, step, culprit) if has_cure else Cure(),
     )
 
 
@@ -183,6 +181,11 @@ def _recorded_death(seen: Records, record: Record, unfinished: Exit | None) -> F
             for place in modules
             if place.module
         ),
+        written_through=tuple(
+            pair
+            for part in record.parts["written-through"]
+            for pair in zip(part.stack[::2], part.stack[1::2], strict=True)
+        ),
         unanswered=sum(part.number for part in record.parts["recorded"]),
         on_device=bool(record.name),  # which is then the mock's explanation
         is_python_finalising=is_finalising,
@@ -235,7 +238,7 @@ def _deaths(seen: Records) -> Iterator[Finding]:
                 yield _silent_death(seen, each, how, in_step=False)
             elif ending.code > 0 and each.step and not blame.is_servant(blame.owner_of(each.step)):
                 # Not even by `_exit`: that is how a sanitizer ends a process at an error.
-                yield replace(_silent_death(seen, each, f"stopped with {how}"), protect=None, may_lose=None)
+                yield replace(_silent_death(seen, each, f"stopped with {how}"), cure=Cure())
 
 
 def deaths(seen: Records) -> tuple[list[Finding], list[Finding]]:

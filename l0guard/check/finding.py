@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .accepted import Accepted
+from .records import Place
 from .stacks import Stack
 
 CANNOT_TELL = ("error", "gap", "untouched", "unwatched")
@@ -25,6 +26,15 @@ class Twice(NamedTuple):
     first_owner: str
     is_handler: bool
     """There is no object, and the same function runs again."""
+
+
+class Cure(NamedTuple):
+    options: tuple[str, ...] | None = None
+    """Those with which `l0guard protect` cures it, if any do."""
+    may_lose: str | None = None
+    """The module whose code that may abandon."""
+    not_kept: tuple[str, str] | None = None
+    """The library that was called too late, and a module that its teardown needs and that cannot last as long."""
 
 
 class Running(NamedTuple):
@@ -62,6 +72,8 @@ class Death:
     """The one that crashed or was exiting is the first. Its stack is empty if it could not be had."""
     ended: tuple[tuple[str, str], ...] = ()
     """The modules whose end had begun, in that order, each with how far it had come."""
+    written_through: tuple[tuple[Place, Place], ...] = ()
+    """Each library whose teardown has written something through another module, with the place in that module."""
     unanswered: int = 0
     """How many threads gave no stack."""
     on_device: bool = False
@@ -115,10 +127,7 @@ class Finding:
     later_stack: Stack = ()
     """Where that child was next used."""
     death: Death | None = None
-    protect: tuple[str, ...] | None = None
-    """The options with which `l0guard protect` cures it, if any do."""
-    may_lose: str | None = None
-    """The module whose code that cure may abandon."""
+    cure: Cure = field(default_factory=Cure)
 
     @property
     def what(self) -> str:

@@ -222,11 +222,12 @@ def tell(finding: Finding, cure: str = "", confirm: str = "", *, is_whole: bool 
         lines += textwrap.wrap(f"What to do: {fix}", 120, break_on_hyphens=False)
     if cure:
         lines += ["If the code is not yours, run it like this:", f"    {cure}"]
-    if cure and finding.may_lose:
-        owner = os.path.basename(finding.may_lose)
+    if cure and finding.cure.may_lose:
+        owner = os.path.basename(finding.cure.may_lose)
         lines.append(f"--rescue abandons the code that dies, so output that {owner} had yet to write may be lost.")
-        if "--keep" in (finding.protect or ()):
-            lines[-1] += " So may that of the kept library, if its teardown calls one that has ended."
+    if cure and finding.cure.not_kept:
+        library, needed = map(os.path.basename, finding.cure.not_kept)
+        lines.append(f"--keep {library} may save that, but it would end after {needed}, which it writes through.")
     if confirm:
         lines += ["To confirm the cure:", f"    {confirm}"]
     if death and death.was_provoked and death.at_exit and not death.threads[0].is_exiting:

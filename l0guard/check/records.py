@@ -99,6 +99,7 @@ class Record:
     - a verdict on a call; gap, gap-detail, tolerated or kernel-skipped; used, for a process that called Level Zero
     - what those refer to: exit, unload, fork, made, destroyed and file
     - crash or hang, with the parts thread, modules and recorded; a thread's origin is its step
+    - written-through, a part of a crash. Its stack is pairs: a library, and a frame of its teardown's output
     - the parts python, python-awaits, used-later and label; twice, of a step that destroys what another has
     - python-threads, their frames as finalisation began; python-starts-threads; signalled, for a call of `kill`
     - unwatched, for a module; started, for a program whose process was never watched

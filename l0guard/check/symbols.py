@@ -87,6 +87,23 @@ def _sources(module: str, addresses: list[int]) -> dict[int, list[Source]]:
     }
 
 
+def linked_names(module: str) -> set[str]:
+    """Of the libraries that an ELF module links."""
+    listing = _output("objdump", "-p", module) if shutil.which("objdump") else ""
+    return {os.path.basename(name) for name in re.findall(r"^ +NEEDED +(.*)$", listing, re.MULTILINE)}
+
+
+def without_templates(places: Iterable[Place]) -> list[Place]:
+    """Each module has a copy of the inline functions and templates that it uses, and all run the first of those."""
+    by_module, found = defaultdict(list), []
+    for place in places:
+        by_module[place.module].append(place)
+    for module, its_places in by_module.items():
+        weak = _names(module, [each.offset - 1 for each in its_places], "W") if _has_binutils() else {}
+        found += [each for each in its_places if each.offset - 1 not in weak]
+    return found
+
+
 def object_at(place: Place) -> str | None:
     """The name of the variable that has the byte before this place."""
     return _names(place.module, [place.offset - 1], "bBdDuvV").get(place.offset - 1) if _has_binutils() else None

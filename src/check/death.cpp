@@ -7,6 +7,7 @@
 #include "check/exit_progress.hpp"
 #include "check/mock_verdicts.hpp"
 #include "check/provoke.hpp"
+#include "check/teardown_output.hpp"
 #include "inject/python.hpp"
 #include "inject/schedule.hpp"
 #include "inject/stack.hpp"
@@ -74,6 +75,7 @@ void record_modules(Reference whole) {
     if (const uint32_t at = module.ended_at.load()) ended[count++] = {module.name, module.state.load(), at};
   }
   append({"modules", "", 0, whole}, {ended, count});
+  record_teardown_output(whole);
 }
 
 void add_python_text(const char *what, Reference record, const char *code) {
@@ -213,7 +215,7 @@ void on_jump() {
 // The other threads of a process that dies never go on.
 void on_interrupt(const Fault &given) {
   if (is_from_judge(given)) return record_hang();
-  if (!is_dying()) return hold_computing_thread();
+  if (!is_dying()) return;
   record_thread(death.load(), Stack::here(), 0);
   answers.fetch_add(1);
   stay();

@@ -52,7 +52,10 @@ void run(Step &step) {
     const Lock lock;
     step.destroyed_by = destroyed.set(step.object, owner->name);
   }
-  if (owner && step.kind != Handler::kThreadLocal) reach(*owner, kTornDown);
+  if (owner && step.kind != Handler::kThreadLocal) {
+    reach(*owner, kTornDown);
+    if (!owner->is_program) step.library = owner;
+  }
   step.outer = std::exchange(running, &step);
   show_step(&step.note, !step.outer);
   step.call();

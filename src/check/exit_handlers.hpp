@@ -12,6 +12,11 @@ struct Step : Handler {
   uintptr_t object;        // that it destroys, or 0
   Reference destroyed_by;  // the module whose handler has destroyed that already, or 0
   StepNote note;
+
+  const Module *library = nullptr;  // whose teardown it is a part of, if any
+  // Of its output.
+  mutable uintptr_t last_writer = 0;
+  mutable uint32_t looks = 0;
 };
 
 // This thread's innermost, or null.

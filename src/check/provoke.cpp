@@ -203,10 +203,6 @@ void before_level_zero_call() {
   if (steering.is_holding.load(std::memory_order_relaxed)) hold();
 }
 
-void hold_computing_thread() {
-  if (!places_passed) hold_if_detached();
-}
-
 bool was_provoked() { return steering.has_delayed.load(); }
 
 void forget_provoking() {
@@ -234,13 +230,21 @@ uint32_t on_sleep(bool has_mutex) {
 void on_wake(uint32_t sleeper) {
   if (sleeper & kJoinable) steering.joinable_sleepers.fetch_sub(1);
   if (sleeper & kJoinable && !is_detached()) steering.joinable_wakes.fetch_add(1);
+  const bool is_awaited = sleeper & kLooping && steering.is_gathering.load();
+  if (is_awaited && habit != kPassesPlaces && follow_into_next_round()) return;
   if (sleeper & kLooping) steering.looping_sleepers.fetch_sub(1);
-  if (!steering.is_holding.load(std::memory_order_relaxed)) return;
-  if (sleeper & kLooping && steering.is_gathering.load() && (habit == kPassesPlaces || follow_into_next_round())) return;
+  if (!steering.is_holding.load(std::memory_order_relaxed) || (is_awaited && habit == kPassesPlaces)) return;
   habit == kSleptOnce ? hold() : hold_if_detached();
 }
 
-void on_next_round() { hold(); }
+void on_next_round() {
+  steering.looping_sleepers.fetch_sub(1);
+  hold();
+}
+
+void on_computing() {
+  if (!places_passed) hold_if_detached();
+}
 
 // The dynamic linker locks through this too, before there is any thread, and before thread-locals can be used.
 void on_lock() {

@@ -2,7 +2,8 @@
 // as a busy machine might, so whatever then happens can happen without it. All delays share one budget of time.
 //
 //   before the exit   a thread that asks for Python's GIL lets the main thread go first, which may be about to finalise
-//   during it         a thread is held where it is about to do some work: past its test of whether to stop, if it loops.
+//   during it         a thread is held where it is about to do some work: past its test of whether to stop, if it
+//   loops.
 //                     One that loops, and can be joined, gets a turn before each step that might be the one to stop it
 //   after it          the process lingers with everything destroyed, while any thread may yet wake
 #pragma once
@@ -21,9 +22,8 @@ void note_thread_starter();
 void provoke_before_step(const inject::Module *owner);
 void provoke_after_exit();
 
-// On any other thread. The second is for where `on_interrupt` finds it.
+// On any other thread.
 void before_level_zero_call();
-void hold_computing_thread();
 
 // Whether any thread has been delayed.
 bool was_provoked();

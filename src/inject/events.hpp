@@ -111,6 +111,9 @@ void on_thread_starts();
 // `process` is 0 if it is not known.
 void on_child_started(uint32_t process, const char *path, char *const *environment);
 
+// The code at this address is about to write to a file or a stream. It may be in a signal handler.
+void on_output(uintptr_t caller);
+
 // The thread is about to `longjmp`, perhaps out of a fault's handler.
 void on_jump();
 

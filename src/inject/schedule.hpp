@@ -23,7 +23,8 @@ uint32_t on_sleep(bool has_mutex);
 void on_wake(uint32_t answer);
 // It is about to lock a mutex.
 void on_lock();
-// In a signal handler: see `follow_into_next_round`.
+// In a signal handler: see `interrupt_while_computing` and `follow_into_next_round`.
+void on_computing();
 void on_next_round();
 void on_unwound();
 // It is about to send a signal to that process, or with 0 to a group.
@@ -59,10 +60,10 @@ uint64_t now();
 uint64_t cpu_time_of(uint32_t thread);
 void nap(uint32_t duration);
 
-// Brings `on_interrupt` to the thread once it has computed for a moment, if the system can do that between its calls.
+// Brings `on_computing` to the thread once it has computed for a moment, if the system can do that between its calls.
 void interrupt_while_computing(uint32_t thread);
-// As the last thing in `on_wake`. Brings `on_next_round` once the thread has found that its loop is to go on, or cannot be
-// followed any further. False if the system cannot follow it at all.
+// As the last thing in `on_wake`. Brings `on_next_round` once the thread has found that its loop is to go on, or cannot
+// be followed any further. False if the system cannot follow it at all.
 bool follow_into_next_round();
 
 // While one lives, a timer or another process's request to end does nothing, where by default it would end the process.

@@ -77,7 +77,7 @@ void conclude(bool has_seen_all) {
   for (size_t index = 0; index < given.name_count; ++index) {
     const bool elsewhere = given.job_path && unlink(Token(index).path) == 0;
     if (has_seen_all && !elsewhere && !(matched.load() >> index & 1) && given.verbosity != Verbosity::kQuiet)
-      say("--keep %s matched no library that was loaded", given.names[index]);
+      say("--keep %s matched no library that was loaded before the exit", given.names[index]);
   }
 }
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 from support import cli, linux_only, run_tool
@@ -320,6 +321,20 @@ def test_a_crash_under_pythons_own_clean_up_is_not_put_down_to_another_handler(b
     assert (finding["cause"], finding["culprit"]) == ("python-clean-up", str(library))
 
 
+def test_the_timer_that_holds_a_thread_does_not_stop_the_record_of_its_crash(build):
+    program = build("""#include <sys/syscall.h>
+        void crash() {
+          sigevent event = {{}, 32, SIGEV_THREAD_ID};
+          event._sigev_un._tid = gettid();
+          itimerspec often = {{0, 200000}, {0, 200000}};
+          int timer;
+          syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer), syscall(SYS_timer_settime, timer, 0, &often, 0);
+          *(volatile int *)0 = 0;
+        }
+        int main() { pthread_create(new pthread_t, 0, (void *(*)(void *))pause, 0), atexit(crash); }""")
+    assert check("--exit-timeout", 5, "--", program)["exit_code"] == -signal.SIGSEGV
+
+
 def test_a_join_of_a_thread_that_is_not_there(build):
     (finding,) = check("--", build("int main() { atexit([] { pthread_join(4096, 0); }); }"))["findings"]
     assert finding["cause"] == "absent-thread"
@@ -397,6 +412,50 @@ def test_the_cure_keeps_only_the_library_that_is_called_late_and_can_be_confirme
     assert "libcaller.so" not in finding["cure"]
     confirm = [word for each in finding["confirm"] for word in ([sys.executable, "-m"] * (each == "l0guard") + [each])]
     assert cli(*confirm[3:])[:2] == (0, "saved\n")
+
+
+TOOL = """
+template <class Text> void print(Text text) { puts(text); }
+void (*hook)();
+extern "C" void say_inline() { print("logged"); }
+struct S { int *p = new int; ~S() { if (hook) hook(); delete p, p = 0; } } s;
+extern "C" void finish() { *s.p = 1, puts("saved"); }"""
+# What it writes after its end is lost, without a crash.
+LOG = """
+struct Log { FILE *out = stdout; ~Log() { out = 0; } } the_log;
+extern "C" void say() { if (the_log.out) fputs("logged\\n", the_log.out); }"""
+CALLER = """
+template <class Text> void print(Text text) { puts(text); }
+template void print(const char *);
+void (*finish)();
+void start(char *tool, char *hook) {
+  void *handle = dlopen(tool, RTLD_NOW);
+  finish = (void (*)())dlsym(handle, "finish");
+  *(void **)dlsym(handle, "hook") = dlsym(hook[3] ? handle : RTLD_DEFAULT, hook);
+}
+[[gnu::destructor]] void stop() { finish(); }"""
+
+
+@pytest.mark.parametrize(
+    ("logger", "kept", "output"),
+    [
+        (None, ["libtool.so"], "saved\n"),
+        ("template", ["libtool.so"], "saved\nlogged\n"),
+        ("library", ["libtool.so", "liblog.so"], "saved\nlogged\n"),
+        ("linked library", ["libtool.so"], "saved\nlogged\n"),
+        ("program", [], "logged\n"),
+        ("caller", [], "logged\n"),
+    ],
+)
+def test_the_cure_puts_no_teardown_after_a_module_through_which_it_writes(build, logger, kept, output):
+    log = [build(LOG, name="liblog.so")] if logger and "library" in logger else []
+    tool = build(TOOL, "-Wl,--no-as-needed", *log * (logger == "linked library"), name="libtool.so")
+    caller = build(CALLER + LOG * (logger == "caller"), name="libcaller.so")
+    main = "void start(char *, char *); int main(int, char **words) { start(words[1], words[2]); }"
+    program = build(LOG * (logger == "program") + main, "-rdynamic", "-Wl,--no-as-needed", caller, *log)
+    (finding,) = check("--", program, tool, "say_inline" if logger == "template" else "say")["findings"]
+    assert [name for option, name in pairwise(finding["cure"]) if option == "--keep"] == kept
+    assert cli(*finding["cure"][1:])[:2] == (0, output)
 
 
 def test_a_clean_exit_with_no_level_zero():

@@ -196,7 +196,7 @@ def test_a_name_that_no_process_matched_is_reported_once(folder, shell, tmp_path
     ending = cli("protect", *options, "--", *command, folder.library("libccl.so"), TMPDIR=str(temporary))
     assert (ending.code, ending.stderr) == (
         7,
-        "l0guard protect: --keep libabsent* matched no library that was loaded\n",
+        "l0guard protect: --keep libabsent* matched no library that was loaded before the exit\n",
     )
     assert os.listdir(temporary) == []
 

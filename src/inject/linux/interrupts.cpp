@@ -5,6 +5,7 @@
 #include "inject/linux/hooks.hpp"
 #include "inject/linux/signals.hpp"
 #include "inject/process.hpp"
+#include "inject/schedule.hpp"
 
 namespace l0guard::inject {
 namespace {
@@ -22,8 +23,11 @@ struct KernelAction {
 KernelAction glibcs;
 
 void on_unblockable(int number, siginfo_t *info, void *context) {
+  if constexpr (!kIsPreloaded) {
+    if (info->si_code == SI_TIMER) return on_computing();
+  }
   // glibc sends it by tgkill.
-  if (info->si_code != SI_TKILL) on_interrupt(fault_of(number, info, context));
+  if (info->si_code != SI_TKILL && info->si_code != SI_TIMER) on_interrupt(fault_of(number, info, context));
   // Where two tools have it, each may have found the other's handler.
   if (glibcs.has_function() && ++info->si_errno < 3) glibcs.handler(number, info, context);
 }

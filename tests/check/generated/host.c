@@ -7,49 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "world.h"
 
 struct World world;
-static int transcript = -1;
-
-void note(const char *event, char who) {
-  const char *chain = who ? &who : world.chain + world.base;
-  const int length = who ? 1 : world.depth - world.base;
-  dprintf(transcript, "%d %s %.*s %s\n", world.generation, world.exiting ? "exiting" : "running", length, chain, event);
-}
-
-const char *after_step(const char *step) {
-  for (int open = 0; *step && (open || (*step != ' ' && *step != '}')); ++step) open += (*step == '{') - (*step == '}');
-  return step + (*step == ' ');
-}
-
-const char *section(const char *name) {
-  const size_t length = strlen(name);
-  for (const char *step = world.script; *step; step = after_step(step)) {
-    if (strncmp(step, name, length) == 0 && step[length] == '{') return step + length + 1;
-  }
-  return "";
-}
 
 void on_teardown(void) { note("saved:callback", 'h'); }
-
-void remember_place(void *address, char owner) {
-  if (world.place_count == kMaxPlaces) return;
-  world.places[world.place_count].address = address;
-  world.places[world.place_count++].owner = owner;
-}
-
-void reserve_places(void) {
-  for (int each = 0; each < world.place_count; ++each) {
-    void *page = (void *)((uintptr_t)world.places[each].address & ~(uintptr_t)4095);
-    // NOLINTNEXTLINE(bugprone-unused-return-value): it fails where the code is still there
-    mmap(page, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  }
-}
 
 // A call into a loader that is gone is written down and returns an error, so that later faults are seen too.
 static void on_fault(int number, siginfo_t *fault, void *context) {
@@ -79,7 +44,7 @@ static void prepare(int count, char **words, char **variables) {
   world.script = words[1];
   world.generation = count > 2;
   for (; *variables; ++variables) {
-    if (strncmp(*variables, "TRANSCRIPT=", 11) == 0) transcript = open(*variables + 11, O_WRONLY | O_APPEND);
+    if (strncmp(*variables, "TRANSCRIPT=", 11) == 0) world.transcript = open(*variables + 11, O_WRONLY | O_APPEND);
     if (strcmp(*variables, "WITNESS=1") == 0) world.is_witness = true;
   }
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
@@ -93,6 +58,6 @@ int main(int count, char **words) {
   play_in_host(steps);
   world.exiting = true;
   const int status = count > 2 ? 0 : (int)strtol(section("returns"), NULL, 10);
-  dprintf(transcript, "%d exiting h asks:%d\n", world.generation, status);
+  dprintf(world.transcript, "%d exiting h asks:%d\n", world.generation, status);
   return status;
 }

@@ -5,6 +5,7 @@
 #include <error.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -84,6 +85,11 @@ void close_library(void *&handle) {
   ++world.in_linker, ++world.closing;
   dlclose(taken);
   --world.in_linker, --world.closing;
+  // One that the exit has finalised already goes without a word.
+  for (auto &player : world.players) {
+    const auto page = reinterpret_cast<uintptr_t>(player) & ~uintptr_t{4095};
+    if (unsigned char is_resident = 0; mincore(reinterpret_cast<void *>(page), 1, &is_resident) != 0) player = nullptr;
+  }
   reserve_places();
 }
 

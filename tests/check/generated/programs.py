@@ -69,7 +69,8 @@ class Programs:
         self.folder = Path(parent).resolve() / hashlib.sha256(sources).hexdigest()[:12]
         (self.folder / "runtime").mkdir(parents=True, exist_ok=True)
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
-        shared = ["-shared", "-fPIC"]
+        world = self._make("world.o", HERE / "world.c", "-c", "-fPIC")
+        shared = ["-shared", "-fPIC", world]
         self._make("runtime/libdriver.so", HERE / "runtime.c", *shared, "-DDRIVER")
         loader = self._make(f"runtime/{LOADER}", HERE / "runtime.c", *shared, f"-Wl,-soname,{LOADER}")
         for name, options in {
@@ -80,6 +81,7 @@ class Programs:
         }.items():
             self._make(f"libmodule_{name}.so", HERE / "module.cpp", *shared, f"-DNAME='{name}'", *options)
         self._objects = [
+            world,
             self._make("host.o", HERE / "host.c", "-c", "-fPIC"),
             self._make("module.o", HERE / "module.cpp", "-c", "-fPIC", "-fno-exceptions"),
         ]

@@ -77,6 +77,18 @@ def _is_past_rescue(script):
     return unseen_exit or ("overflow" in script and "thread{" in script)
 
 
+def _has_right_words(script, run):
+    """One line for each death. A name matches nothing only if some process began its exit without that library."""
+    unmatched = re.findall(r"--keep libmodule_(.)\.so matched no library", run.stderr)
+    is_alone = not re.search(r"\b(fork|spawn)\b", script)
+    if is_alone and any(f"0 running {each} constructor:{each}" in run.transcript for each in unmatched):
+        return False
+    # Only the witness writes down a handler that dangles, and only the first.
+    written = [fault.kind for fault in _deaths_at_exit(run)]
+    unwritten = max(run.stderr.count("where no library is loaded") - written.count("dangling"), 0)
+    return run.stderr.count("l0guard protect: ") - len(unmatched) == min(len(written) + unwritten, 16)
+
+
 def _rescued(programs, script, truth, words, hangs):
     """What is wrong with a run in which each process that began to exit should end as it asked."""
     # Half of the programs have a handler for SIGSEGV of their own.
@@ -87,10 +99,7 @@ def _rescued(programs, script, truth, words, hangs):
         return None if _is_past_rescue(script) else f"not rescued: asked for {wrong[0][0]}, got {wrong[0][1]}"
     if any(asked is None and status >= 0 for asked, status in endings):
         return "hidden: a failure from before exit began"
-    # Only the witness writes down a handler that dangles.
-    unwritten = 0 if witness else run.stderr.count("where no library is loaded")
-    lines = run.stderr.count("l0guard protect: ")
-    if lines != min(len(_deaths_at_exit(run)) + unwritten, 16):
+    if not _has_right_words(script, run):
         return f"wrong words: {run.stderr!r}"
     printed = [line.split(" ")[3] for line in run.transcript if " print@" in line]
     is_whole = not run.children and run.status >= 0 and not re.search(r"\b(_exit|quick_exit)\b", script)

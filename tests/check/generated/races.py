@@ -92,6 +92,10 @@ def sweep(program, seeds, **options):
     return counts
 
 
+def is_wrong(counts):
+    return counts["harmed"] > 0 or counts["found"] < 9 * counts["missed"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--count", type=int, default=1000, help="of seeds (default: %(default)s)")
@@ -101,7 +105,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         seeds = range(options.first, options.first + options.count)
         counts = sweep(build(folder), seeds, provoke=not options.no_provoke)
-    return counts["harmed"] > 0 or counts["found"] < 9 * counts["missed"]
+    return is_wrong(counts)
 
 
 if __name__ == "__main__":

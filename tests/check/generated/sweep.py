@@ -1,10 +1,15 @@
-"""Holds `check` and `protect` to the truth of generated programs. Exits 1 if either is wrong on any."""
+"""Holds `check` and `protect` to the truth of generated programs. Exits 1 if either is wrong on any.
+
+With `check`, every tenth seed also gives a program of races.py, and nine tenths of those races must be found.
+"""
 
 import argparse
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
+import races
 from programs import Programs, is_explained
 from protect_judges import JUDGES
 from scripts import script_for, shrink
@@ -64,7 +69,12 @@ def main():
     programs, tools = Programs(BUILD), options.tool or list(JUDGES)
     if options.script is not None:
         return show(programs, tools, options.script)
-    return sweep(programs, tools, range(options.first, options.first + options.count), options.shrink)
+    seeds = range(options.first, options.first + options.count)
+    is_wrong = sweep(programs, tools, seeds, options.shrink)
+    if "check" in tools:
+        with tempfile.TemporaryDirectory() as folder:
+            is_wrong |= races.is_wrong(races.sweep(races.build(folder), seeds[::10]))
+    return is_wrong
 
 
 if __name__ == "__main__":

@@ -78,6 +78,18 @@ def test_protect_neither_loses_nor_adds_anything(programs, script):
     assert JUDGES["protect"](programs, script, programs.run(script)) is None
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "link:d constructor:h{open:c} destructor:a{in:d{need}} destructor:d{in:c{need print}}",
+        "main{open:d in:d{on_exit{} on_exit{print}} close:d}",
+        "destructor:h{in:d{abort}} constructor:d{atexit{}} main{atexit{open:d}}",
+    ],
+)
+def test_the_printed_cure_loses_nothing(programs, script):
+    assert JUDGES["cure"](programs, script, programs.run(script)) is None
+
+
 def test_the_judge_knows_a_wrong_report():
     late = Run(0, "", "", ["0 running h served", "0 exiting ha !late"])
     clean = Run(0, "", "", late.transcript[:1])
@@ -126,7 +138,7 @@ def test_each_way_of_provoking_finds_its_race(racer, words):
 
 @pytest.mark.slow
 def test_a_second_run_expects_a_loop_of_a_thread_in_its_first_sleep(racer):
-    assert races.checked([racer, *"60000 0 use-first detached stops".split()], repeat=4)[0]
+    assert races.checked([racer, *["60000", "0", "use-first", "detached", "stops"]], repeat=4)[0]
 
 
 @pytest.mark.slow

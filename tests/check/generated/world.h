@@ -15,6 +15,7 @@ typedef void (*Player)(const char *steps);
 
 struct World {
   const char *script;
+  int transcript;
   bool is_witness;  // on the tests' runtime: a hang ends at once, and a call into unmapped code returns
   int generation;   // of processes: the first is 0
   bool in_main, exiting;
@@ -40,6 +41,7 @@ struct World {
 
 extern struct World world;
 
+#pragma GCC visibility push(hidden)
 // Appends a line to the transcript. `who` is a module's letter, or 0 for the chain.
 void note(const char *event, char who);
 // What lies between the braces of the script's top-level step of this name, or "".
@@ -48,6 +50,8 @@ const char *after_step(const char *step);
 void remember_place(void *address, char owner);
 // Makes sure that nothing else is mapped where such code was.
 void reserve_places(void);
+#pragma GCC visibility pop
+
 // The callback that the host has given the loader.
 void on_teardown(void);
 void play_in_host(const char *steps);

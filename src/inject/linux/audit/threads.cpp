@@ -1,6 +1,8 @@
 // Each thread gets an alternate stack for signals, unless the program gives it a roomy one, so that an overflow of its
 // own can be recorded like any other crash. `sigaltstack` does not show it.
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -130,6 +132,8 @@ void keep_alternate_stack() {
 bool has_threads() { return any_started.load(); }
 
 bool has_room_to_walk() {
+  // The child of a bare `clone` has the thread-locals of the thread that made it, which may be walking too.
+  if (syscall(SYS_gettid) != this_thread()) return false;
   stack_t now = {};
   sigaltstack(nullptr, &now);
   const auto left = reinterpret_cast<uintptr_t>(&now) - reinterpret_cast<uintptr_t>(now.ss_sp);
