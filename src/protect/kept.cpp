@@ -205,6 +205,19 @@ void each_released(void (*visit)(const ElfModule &), bool only_unfinalised) {
   });
 }
 
+bool is_released_loader_awaited() {
+  refresh();
+  const UnloadsHeld held;
+  bool is_awaited = false;
+  for (const link_map *loader : Range<const link_map *>{released, released_count.load()}) {
+    if (ElfModule::of(loader).part() != Part::kLoader || !is_released(loader)) continue;
+    each_module([&](const link_map *map) {
+      is_awaited = is_awaited || (!find(map) && has_opened(map, loader) && may_await_teardown(ElfModule::of(map)));
+    });
+  }
+  return is_awaited;
+}
+
 void note_released_ended() { releasing_process.store(0), version = UINT32_MAX; }
 
 void list_kept() {

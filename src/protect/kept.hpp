@@ -35,6 +35,9 @@ bool is_latecomer(const link_map *map);
 // latecomers or the exit began before `main`.
 void each_released(void (*visit)(const inject::ElfModule &), bool only_unfinalised);
 
+// Whether one of those is a loader that may call back a module which is not kept, and so must end before that does.
+bool is_released_loader_awaited();
+
 // They have been torn down, and the process may go on.
 void note_released_ended();
 

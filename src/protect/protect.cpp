@@ -54,6 +54,7 @@ void on_exit_called(Ending ending, int status) {
 void on_finalisers_begin(int status) {
   note_handler_of_exit(status);
   report();
+  end_awaited_loader();
   protect::hook_finalisers(settings().rescue_seconds > 0);
 }
 

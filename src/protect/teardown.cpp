@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "inject/linux/preload/link_maps.hpp"
 #include "inject/linux/preload/loads.hpp"
 #include "inject/pool.hpp"
 #include "protect/kept.hpp"
@@ -125,6 +126,20 @@ bool awaits_last_stretch() {
   return queues_process.load() && queues_process.load() == this_process() && !is_tearing_down();
 }
 
+void end_awaited_loader() {
+  static std::atomic<uint32_t> asked;
+  const uint32_t self = pinning_process.load();
+  if (!self || self != this_process() || asked.exchange(self) == self || !is_released_loader_awaited()) return;
+  pinning_process.store(0);
+  each_released(put_off_released, false);
+  const auto is_of_released = [](const Handler &each) {
+    const link_map *map = module_at(reinterpret_cast<void *>(each.owner));
+    return map && is_released(map);
+  };
+  while (Handler *handler = take(is_of_released)) run(*handler);
+  note_released_ended();
+}
+
 void tear_down(Ending ending, int status) {
   if (pinning_process.load() == this_process() && pinning_process.exchange(0)) {
     note_exit(status);
@@ -189,6 +204,7 @@ void on_handler_due(Handler &handler) {
     note_handler_of_exit(handler.status);
     if (reopening_process.load() && !is_tearing_down()) owe_teardown();
     if (!is_tearing_down()) tier = tier_at(handler.owner ? handler.owner : handler.function);
+    if (!tier && !is_tearing_down()) end_awaited_loader();
   }
   errno = saved;
   tier ? put_off(handler, tier) : run(handler);

@@ -117,12 +117,30 @@ def test_dlopen_still_searches_its_callers_path(folder):
     assert folder.ended(user) == {user.name, "own/libplugin.so"}
 
 
+CALLS_BACK = """static void (*callback)(void);
+void zelRegisterTeardownCallback(void (*given)(void)) { callback = given; }
+__attribute__((destructor)) static void tell(void) { callback(); }"""
+
+
+@pytest.mark.parametrize("ends", ["atexit(forget);", ""], ids=["by a handler", "by a finaliser"])
+def test_a_tracer_that_has_closed_the_loader_is_called_back_before_it_ends(folder, ends):
+    loader = folder.library("libze_loader.so.1", LEVEL_ZERO, more=CALLS_BACK)
+    awaits = f"""static const char *profile = "saved";
+    static void save(void) {{ puts(profile); }}
+    __attribute__((destructor)) static void forget(void) {{ profile = "lost"; }}
+    __attribute__((constructor)) static void await(void) {{
+      void *loader = dlopen("{loader}", RTLD_NOW);
+      ((void (*)(void (*)(void)))dlsym(loader, "zelRegisterTeardownCallback"))(save);
+      dlclose(loader);
+      {ends}
+    }}"""
+    tracer = folder.build("libtracer.so", "#include <dlfcn.h>\n#include <stdio.h>\n" + awaits, "-shared", "-fPIC")
+    assert sorted(folder.output(tracer)) == [f"{loader.name} destructor", f"{loader.name} handler", "over", "saved"]
+
+
 @pytest.mark.parametrize("loader_is_first", [False, True])
 def test_a_tracer_that_awaits_the_loaders_teardown_and_is_closed_with_it(folder, loader_is_first):
-    calls_back = """static void (*callback)(void);
-    void zelRegisterTeardownCallback(void (*given)(void)) { callback = given; }
-    __attribute__((destructor)) static void tell(void) { callback(); }"""
-    loader = folder.library("libze_loader.so.1", LEVEL_ZERO, more=calls_back)
+    loader = folder.library("libze_loader.so.1", LEVEL_ZERO, more=CALLS_BACK)
     closes = f'void *loader = dlopen("{loader}", RTLD_NOW); dlclose(loader), dlclose(loader);' * loader_is_first
     awaits = f"""void zelRegisterTeardownCallback(void (*)(void));
     static void save(void) {{ puts("saved"); }}
