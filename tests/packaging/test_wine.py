@@ -96,7 +96,7 @@ def test_check_and_protect_with_no_loader_in_system32(wine):
 
 @pytest.fixture(scope="module")
 def msvc_abi(need, wine):
-    """The folder of the library and its clients, as clang-cl builds them."""
+    """The folder of the library and its clients, the tools and the mock, as clang-cl builds them."""
     need(shutil.which("clang") and shutil.which("lld-link"), "clang and lld are not installed")
     source, folder = ROOT / "tests" / "packaging" / "msvc_abi", ROOT / "build" / "tests" / "msvc-abi"
     cmake(source, folder, "--toolchain", source / "toolchain.cmake")
@@ -120,6 +120,19 @@ def test_its_own_dll_main_is_too_late_without_the_flag(wine, msvc_abi):
     options = ["--stop", "nothing", "--scene", "dllmain-before-loader"]
     assert check_scenes(wine, msvc_abi / "unguarded.dll", *options) == {"dllmain-before-loader": "bad-call"}
     assert check_scenes(wine, msvc_abi / "auto_c.dll", *options) == {"dllmain-before-loader": "safe"}
+
+
+@pytest.mark.xdist_group("wine")
+def test_the_tools_and_the_mock_as_clang_cl_builds_them(msvc_abi, tmp_path):
+    site = shutil.copytree(ROOT / "build" / "wine" / "site packages", tmp_path / "site", symlinks=True)
+    for built in (*(msvc_abi / "tools").iterdir(), *(msvc_abi / "l0guard" / "mock").glob("*.dll")):
+        shutil.copy(built, site / "l0guard" / built.parent.name)
+    chosen = "has_its_line or crash_in_a_detach or join_under or faults_that_the_program_mends or own_c_runtime"
+    options = ["--all", "-q", "--tb=short", "-p", "no:cacheprovider", "-k", chosen, "check/windows"]
+    done = Wine()(
+        "python.exe", "-m", "pytest", *options, cwd=ROOT / "tests", timeout=600, PYTHONPATH=windows_path(site)
+    )
+    assert (done.returncode, " passed" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 @pytest.mark.xdist_group("wine")

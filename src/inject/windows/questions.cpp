@@ -140,7 +140,7 @@ Status in_slices(uintptr_t function, Time limit, Status again, Wait wait) {
 
 // Idle workers wait with a limit for ever, so only that of the first thread tells whether the process will go on.
 template <class Wait>
-Status await(uintptr_t function, Time limit, bool may_slice, Wait wait) {
+Status wait_noted(uintptr_t function, Time limit, bool may_slice, Wait wait) {
   return noting_limit(this_thread() == first_thread, limit,
                       [&] { return may_slice ? in_slices(function, limit, kTimedOut, wait) : wait(limit); });
 }
@@ -148,19 +148,19 @@ Status await(uintptr_t function, Time limit, bool may_slice, Wait wait) {
 // Between two slices of these, a wake by another thread would be lost. So they are sliced only when there is none.
 template <class Wait>
 Status in_slices_if_alone(uintptr_t function, Time limit, Wait wait) {
-  return await(function, limit, is_detaching(), wait);
+  return wait_noted(function, limit, is_detaching(), wait);
 }
 
 Status wait(HANDLE object, BOOLEAN alertable, Time limit) {
   const Counted counted(line->waits_for_process, has_process({&object, 1}));
-  return await(word(real_wait), limit, true, [=](Time time) { return real_wait(object, alertable, time); });
+  return wait_noted(word(real_wait), limit, true, [=](Time time) { return real_wait(object, alertable, time); });
 }
 
 Status wait_for_many(ULONG count, const HANDLE *objects, int how, BOOLEAN alertable, Time limit) {
   const Counted counted(line->waits_for_process,
                         objects && count <= MAXIMUM_WAIT_OBJECTS && has_process({objects, count}));
-  return await(word(real_wait_for_many), limit, true,
-               [=](Time time) { return real_wait_for_many(count, objects, how, alertable, time); });
+  return wait_noted(word(real_wait_for_many), limit, true,
+                    [=](Time time) { return real_wait_for_many(count, objects, how, alertable, time); });
 }
 
 // Wine and Windows differ in how they say that the time has passed.

@@ -1,5 +1,6 @@
 // The little of a C++ library that is not in libc++'s headers. Throwing and catching are vcruntime140.dll's.
 #include <cstdlib>
+#include <exception>
 #include <new>
 #include <typeinfo>
 
@@ -10,6 +11,9 @@ void operator delete(void *memory, size_t) noexcept { std::free(memory); }
 // The description of each type that is thrown points to it, and nothing calls through it.
 extern const void *const kTypeInfoTable __asm__("??_7type_info@@6B@");
 const void *const kTypeInfoTable = nullptr;
+
+extern "C" int __uncaught_exceptions();  // NOLINT(bugprone-reserved-identifier)
+int std::uncaught_exceptions() noexcept { return __uncaught_exceptions(); }
 
 // std::function refers to these.
 #ifdef _LIBCPP_VERSION  // the linter has libstdc++

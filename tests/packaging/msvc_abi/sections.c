@@ -13,3 +13,7 @@ const IMAGE_TLS_DIRECTORY64 _tls_used = {(ULONGLONG)&first_thread_local, (ULONGL
 
 /* The compiler asks for it wherever floating point is used. */
 int _fltused;
+
+/* And for these wherever a thread-local might need a constructor. None here does. */
+_Thread_local char __tls_guard = 1;
+void __dyn_tls_on_demand_init(void) {}

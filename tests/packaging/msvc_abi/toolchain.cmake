@@ -25,6 +25,7 @@ string(APPEND CMAKE_CXX_FLAGS_INIT " -D_LIBCPP_HAS_NO_THREADS -D_LIBCPP_HAS_NO_L
 string(APPEND CMAKE_CXX_FLAGS_INIT " -D_LIBCPP_CMATH")
 
 set(imports ${wine}/lib/x86_64-linux-gnu/wine/x86_64-windows)
+file(CREATE_LINK ${imports}/libadvapi32.a ${CMAKE_BINARY_DIR}/advapi32.lib SYMBOLIC)
 foreach(kind EXE MODULE SHARED)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "/debug /nodefaultlib /manifest:no /libpath:${imports}")
 endforeach()
