@@ -111,6 +111,8 @@ void walk_stack(bool (*visit)(const StackFrame &, void *), void *argument) {
   });
 }
 
+bool has_room_to_walk() { return true; }
+
 Image *calling_image() {
   Image *found = nullptr;
   const auto look = [](const StackFrame &frame, void *result) {
