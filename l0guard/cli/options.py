@@ -64,6 +64,14 @@ def chosen_rig(options: argparse.Namespace) -> Rig:
     return intel_rig(loader)
 
 
+def _for_cmd(word: str) -> str:
+    text = subprocess.list2cmdline([word])
+    if text.startswith('"') or not set(word) & set("&|<>^"):
+        return text
+    backslashes = text[len(text.rstrip("\\")) :]  # before a quote they count half
+    return f'"{text}{backslashes}"'
+
+
 def quoted(words: Sequence[str]) -> str:
     """For this OS's shell."""
-    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
+    return " ".join(map(_for_cmd, words)) if WINDOWS else shlex.join(words)

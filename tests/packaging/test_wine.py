@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from importlib.util import find_spec
 
 import pytest
 from builds import MINGW, cmake
@@ -92,6 +93,17 @@ def test_check_and_protect_with_no_loader_in_system32(wine):
     options = ["--all", "-q", "-rfE", "--tb=short", "-p", "no:cacheprovider", "check/windows/test_windows_tools.py"]
     done = Wine("--intel")("python.exe", "-m", "pytest", *options, cwd=ROOT / "tests", timeout=1200)
     assert (done.returncode, " passed" in done.stdout) == (0, True), done.stdout + done.stderr
+
+
+@pytest.mark.xdist_group("wine")
+def test_cpythons_own_tests_under_each_command(need, wine, tmp_path):
+    """conda-forge's Python comes without them, so they are this Python's."""
+    need(find_spec("test") and find_spec("test.test_os"), "this Python came without its tests")
+    (tmp_path / "test").symlink_to(os.path.dirname(find_spec("test").origin))
+    path = f"{windows_path(tmp_path)};{wine.environment['PYTHONPATH']}"
+    options = ["--all", "-q", "--tb=short", "-p", "no:cacheprovider", "--require-tools", "protect/unrelated"]
+    done = wine("python.exe", "-m", "pytest", *options, cwd=ROOT / "tests", timeout=600, PYTHONPATH=path)
+    assert (done.returncode, "3 passed" in done.stdout) == (0, True), done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")

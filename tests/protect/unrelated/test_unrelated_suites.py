@@ -3,10 +3,10 @@
 from importlib.util import find_spec
 
 import pytest
-from support import linux_only
+from support import WINDOWS
 from table import COLUMNS, differences, run_suite
 
-pytestmark = [linux_only, pytest.mark.slow, pytest.mark.xdist_group("unrelated suites")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("unrelated suites")]
 
 NAMES = "test_atexit test_ctypes test_os test_signal test_subprocess test_threading"
 CHOSEN = [
@@ -14,6 +14,9 @@ CHOSEN = [
     *("*.test_signal.PosixTests.*", "*.RaiseSignalTest.*", "*.POSIXProcessTestCase.test_re*", "*.test_run_abort"),
     *("*.ThreadJoinOnShutdown.test_[123]_*", "*.AtexitTests.*", "*.test_finalization_shutdown"),
 ]
+if WINDOWS:
+    NAMES = "test_atexit test_signal test_subprocess test_threading"
+    CHOSEN = ["*.test_atexit.*", "*.WindowsSignalTests.*", "*.CommandsWithSpaces.*", "*.test_finalization_shutdown"]
 
 
 def run_slice(column):
@@ -24,7 +27,7 @@ def run_slice(column):
 def plain(need):
     need(find_spec("test") and find_spec("test.test_os"), "this Python came without its tests")
     outcomes = run_slice("plain")
-    assert list(outcomes.values()).count("passed") > 60, outcomes
+    assert list(outcomes.values()).count("passed") > (10 if WINDOWS else 60), outcomes
     return outcomes
 
 
