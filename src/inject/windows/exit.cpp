@@ -151,7 +151,6 @@ void run_detach(Guard &guard) {
 }
 
 void pass_on_detach(Image &image, const Thunk &thunk, uintptr_t reserved, bool is_entry_point) {
-  if (image.is_detached) return;
   image.is_detached = is_entry_point;
   const bool is_unload = !is_detaching();
   Detaching self = {{run_detach, [](Guard &, EXCEPTION_POINTERS &) {}, end_detach},
@@ -171,6 +170,8 @@ void pass_on_detach(Image &image, const Thunk &thunk, uintptr_t reserved, bool i
 
 template <bool kIsEntryPoint>
 uintptr_t hear_reason(uintptr_t base, uintptr_t reason, uintptr_t reserved, Thunk &thunk) {
+  // After `detach_now` the system still tells it of threads.
+  if (static_cast<Image *>(thunk.data)->is_detached) return TRUE;
   if (static_cast<DWORD>(reason) != DLL_PROCESS_DETACH)
     return reinterpret_cast<Callback>(thunk.target)(base, reason, reserved);
   pass_on_detach(*static_cast<Image *>(thunk.data), thunk, reserved, kIsEntryPoint);
@@ -183,6 +184,12 @@ bool wrap(uintptr_t &slot, Thunk::Function *function, Image &image) {
   while (Thunk *other = Thunk::at(*last)) last = &other->target;
   const Thunk *thunk = Thunk::make(function, *last, &image);
   return thunk && overwrite(*last, word(thunk));
+}
+
+// These destroy the thread's thread-locals, just before the entry point is called. The list ends with 0.
+uintptr_t *tls_callbacks(const Image &image) {
+  const auto *tls = image.pe().directory<const IMAGE_TLS_DIRECTORY64>(IMAGE_DIRECTORY_ENTRY_TLS).first;
+  return reinterpret_cast<uintptr_t *>(tls && !image.is_system ? tls->AddressOfCallBacks : 0);
 }
 
 // The process and its threads
@@ -277,10 +284,8 @@ void hook_c_runtime(const Image &runtime) {
 bool hook_detach(Image &image) {
   if (image.is_program || image.is_tools || !image.entry->entry_point) return true;
   bool is_whole = wrap(image.entry->entry_point, hear_reason<true>, image);
-  // These destroy the thread's thread-locals, just before the entry point is called.
-  const auto *tls = image.pe().directory<const IMAGE_TLS_DIRECTORY64>(IMAGE_DIRECTORY_ENTRY_TLS).first;
-  auto *callback = reinterpret_cast<uintptr_t *>(tls && !image.is_system ? tls->AddressOfCallBacks : 0);
-  for (; callback && *callback; ++callback) is_whole &= wrap(*callback, hear_reason<false>, image);
+  for (uintptr_t *callback = tls_callbacks(image); callback && *callback; ++callback)
+    is_whole &= wrap(*callback, hear_reason<false>, image);
   return is_whole;
 }
 
@@ -297,6 +302,8 @@ bool is_abort(uintptr_t function) {
 
 void detach_now(Image &image) {
   image.ends_as_unloaded |= !is_detaching();
+  for (const uintptr_t *callback = tls_callbacks(image); callback && *callback; ++callback)
+    reinterpret_cast<Callback>(*callback)(image.base, DLL_PROCESS_DETACH, 0);
   if (const auto entry_point = reinterpret_cast<Callback>(image.entry->entry_point))
     entry_point(image.base, DLL_PROCESS_DETACH, is_detaching());
 }

@@ -8,6 +8,7 @@
 #include "inject/windows/exit.hpp"
 #include "inject/windows/gpu_stack.hpp"
 #include "inject/windows/hooks.hpp"
+#include "inject/windows/threads.hpp"
 #include "inject/windows/unwind.hpp"
 #include "protect/windows/net.hpp"
 #include "protect/windows/settings.hpp"
@@ -210,6 +211,35 @@ Status unload(uintptr_t module) {
   return status;
 }
 
+// Whether another thread is in the code of a DLL that would have been unloaded.
+bool has_released_thread() {
+  bool found = false;
+  const auto look = [](HANDLE thread, uint32_t, void *result) {
+    const Suspended suspended(thread);
+    if (!suspended) return true;
+    const Viewpoint viewpoint(suspended.context, false);
+    const auto is_elsewhere = [](const StackFrame &frame, void *is_there) {
+      const Image *image = image_at(frame.address - 1);
+      return !(*static_cast<bool *>(is_there) = image && image->is_loaded.load() && of(*image).is_released);
+    };
+    walk_stack(is_elsewhere, result);
+    return !*static_cast<bool *>(result);
+  };
+  each_other_thread(look, &found);
+  return found;
+}
+
+// The kept ones that pass the test, in the order in which they end. It needs the loader lock.
+Range<Image *> in_order(bool (*test)(const Image &)) {
+  static Image *found[kMaxModules];
+  size_t count = 0;
+  const LIST_ENTRY *const last = &own_image().entry->by_attach;
+  for (const LIST_ENTRY *link = thread_block().process->lists->by_attach.Blink; link != last; link = link->Blink) {
+    if (Image *image = image_of(link); image && test(*image)) found[count++] = image;
+  }
+  return {found, count};
+}
+
 }  // namespace
 
 void consider(const Image &image) {
@@ -253,12 +283,22 @@ void detach_overdue() {
   if (!is_detaching()) decide(), reorder();
   begin_last_stretch();
   outlast_program();
-  const LIST_ENTRY *const last = &own_image().entry->by_attach;
-  for (const LIST_ENTRY *link = thread_block().process->lists->by_attach.Blink; link != last; link = link->Blink) {
-    Image *image = image_of(link);
-    if (image && (of(*image).is_released || (is_detaching() && of(*image).tier && !image->is_system)))
-      detach_now(*image);
-  }
+  const auto is_due = [](const Image &each) {
+    return of(each).is_released || (is_detaching() && of(each).tier && !each.is_system);
+  };
+  for (Image *image : in_order(is_due)) detach_now(*image);
+}
+
+void detach_before_threads_end() {
+  const auto was_freed = [](const Image &each) { return each.is_loaded.load() && of(each).was_freed.load(); };
+  const auto is_back = [&](const Image &each) { return was_freed(each) && !is_only_held(each); };
+  if (std::none_of(images().begin(), images().end(), was_freed)) return;
+  Range<Image *> released = {};
+  if (const LoaderLock lock; lock && std::none_of(images().begin(), images().end(), is_back) && has_released_thread())
+    released = in_order([](const Image &each) { return of(each).is_released; });
+  if (released.size) outlast_program();
+  // Without the loader lock, so that a thread which is joined can end.
+  for (Image *image : released) detach_now(*image);
 }
 
 }  // namespace l0guard::protect

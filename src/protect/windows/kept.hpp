@@ -16,6 +16,10 @@ bool put_kept_last();
 // From then on.
 bool is_kept(const inject::Module &module);
 
+// After that. A DLL that the program has freed may count on its threads as it is torn down. If it has any, this
+// detaches all those that were freed.
+void detach_before_threads_end();
+
 // The process is ending with no detaches, or no more. This runs those that would have come by now without us.
 void detach_overdue();
 

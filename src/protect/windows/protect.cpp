@@ -46,6 +46,7 @@ void on_threads_end(int) {
     // Another thread may never let go of that lock, and then no detach is going to flush them.
     flush_c_streams();
   }
+  detach_before_threads_end();
   note_progress();
 }
 

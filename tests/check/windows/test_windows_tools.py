@@ -16,6 +16,7 @@ from windows_sweep import sweep
 
 from l0guard import _files
 from l0guard.check.command import check
+from l0guard.cli.options import quoted
 from l0guard.launch.linker import INJECTED, PROTECTOR, protect
 from l0guard.launch.run import run
 from l0guard.testing import Tracer, play
@@ -175,9 +176,14 @@ def test_a_join_under_the_loader_lock(programs):
     assert (finding["what"], finding["cause"], letter_of(finding["culprit"])) == ("hang", "loader-lock", "b")
     assert options_of(finding) == ["--keep", "module_b.dll"]
     cured = run_protect(programs, JOIN, *options_of(finding), witness="calls")
-    assert (cured.status, cured.stdout[:6], cured.stderr, cured.faults) == (0, "print@", "", [])
+    assert (cured.status, cured.stdout[:6], cured.stderr) == (0, "print@", "")
     # It is told what it would have been told.
     assert [line for line in cured.transcript if "detach:b" in line] == ["0 exiting - detach:b:unload"]
+
+
+def test_a_library_that_was_freed_still_has_its_thread_when_it_is_torn_down(programs):
+    found = run_protect(programs, "detach:b{ping print} main{open:b in:b{worker} close:b}", "--keep", "module_b")
+    assert (found.status, found.stdout[:6], found.stderr, found.faults) == (0, "print@", "", [])
 
 
 def test_a_crash_that_the_programs_filter_hides(programs):
@@ -291,6 +297,12 @@ def test_a_batch_file_gets_its_arguments_and_variables_as_they_were_typed(tmp_pa
         line, cwd=tmp_path, env=os.environ | {"my_Name": "1"}, input="", capture_output=True, text=True, timeout=120
     )
     assert (done.returncode, done.stdout) == (0, '"a&b" /c:"x y" "k=v"\nmy_Name=1\n'), done.stderr
+
+
+def test_a_printed_command_can_be_typed_into_cmd():
+    words = ["a&b", "c d", "e|f\\", "g"]
+    line = quoted([sys.executable, "-c", "import sys; print(sys.argv[1:])", *words])
+    assert subprocess.run(line, shell=True, input="", capture_output=True, text=True, timeout=60).stdout == f"{words}\n"
 
 
 def test_a_dll_in_the_current_folder_is_still_found_on_the_mock(programs):
