@@ -334,6 +334,12 @@ def a_kernel_finds_device_memory_in_a_table():
     assert last[0] == 7
 
 
+def a_subgroup_may_hold_a_lock_of_openmps():
+    words = array(c_int, 0, 0)
+    run(kernel(module(code("CRITICAL")), "in_turn"), pointer(words), groups=(100,), size=(64,))
+    assert list(words) == [0, 6400 * 32], list(words)
+
+
 def one_subgroup_may_meet_a_barrier_alone():
     values = array(c_int, *range(48))
     run(kernel(module(code("SUBGROUPS")), "one_subgroup_rotates"), pointer(values), 192, size=(48,))

@@ -145,6 +145,26 @@ kernel void mirror(global int *values, volatile local int *room) {
 }
 #endif
 
+#ifdef CRITICAL
+// As OpenMP's compiler writes a critical section: one item locks for its subgroup, whose items then take turns.
+static void __kmpc_critical(volatile global int *lock) {
+  while (!get_sub_group_local_id() && atomic_cmpxchg(lock, 0, 1)) {
+  }
+}
+
+static void __kmpc_end_critical(volatile global int *lock) {
+  if (!get_sub_group_local_id()) atomic_xchg(lock, 0);
+}
+
+kernel void in_turn(volatile global int *words) {
+  __kmpc_critical(words);
+  for (uint turn = 0; turn < get_sub_group_size(); ++turn) {
+    if (turn == get_sub_group_local_id()) words[1] += get_sub_group_size();
+  }
+  __kmpc_end_critical(words);
+}
+#endif
+
 #ifdef DOUBLES
 double squared(double number) { return number * number; }
 kernel void square(global double *values) { *values = squared(*values); }

@@ -16,7 +16,6 @@ const char *options_for(const char *flags, bool needs_lockstep) {
   return rounds ? "-cl-std=CL2.0 -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL2.0";
 }
 
-// As one line.
 mock::Vector<char> log_of(cl::Handle program) {
   size_t size = 0;
   if (program) cl::GetProgramBuildInfo(program, cl::device, cl::kProgramBuildLog, 0, nullptr, &size);
@@ -24,16 +23,28 @@ mock::Vector<char> log_of(cl::Handle program) {
   log.add(0);
   for (size_t n = 0; n < size; ++n) log.add(0);
   if (size) cl::GetProgramBuildInfo(program, cl::device, cl::kProgramBuildLog, size, log.begin(), nullptr);
-  std::replace(log.begin(), log.end(), '\n', ' ');
   return log;
+}
+
+// As one line. The optimiser's remarks are many, and would bury an error.
+mock::Vector<char> without_remarks(const char *log) {
+  mock::Vector<char> kept;
+  for (size_t length = 0; *log; log += length + (log[length] == '\n')) {
+    length = std::strcspn(log, "\n");
+    if (!length || std::strncmp(log, "remark:", 7) == 0) continue;
+    kept.append(log, length);
+    kept.add(' ');
+  }
+  kept.add(0);
+  return kept;
 }
 
 // With the end of the compiler's log, which is where its error is.
 void explain(Error &error, cl::Handle program, cl::Status status) {
   constexpr size_t kMost = 800;
-  const mock::Vector<char> log = log_of(program);
+  const mock::Vector<char> log = without_remarks(log_of(program).begin());
   std::snprintf(error.text, sizeof error.text, "the CPU runtime cannot build its module (OpenCL error %d): %.800s",
-                status, log.size() ? log.end() - std::min(log.size(), kMost) : "");
+                status, log.end() - std::min(log.size(), kMost));
 }
 
 // Null, and the program is released, if the status is an error.

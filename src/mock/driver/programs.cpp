@@ -38,7 +38,7 @@ compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *>
       words.add(input->with_subgroup_size(subgroup_size));
       const Vector<uint32_t> &added = words[code.size()];
       code.add({added.begin(), 4 * added.size(), input->needs_lockstep});
-      has_choice = has_choice || added.size() != input->words.size();
+      for (const EntryPoint &kernel : input->entry_points) has_choice = has_choice || kernel.leaves_size_open();
     }
     compute::Program *built = runtime.build(code.begin(), code.size(), flags, error);
     if (built || !has_choice || subgroup_size == kSubgroupSizes[0]) return built;

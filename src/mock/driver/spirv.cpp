@@ -33,6 +33,15 @@ bool begins_with(const void *bytes, size_t size, const char *mark) {
   return size > std::strlen(mark) && std::memcmp(bytes, mark, std::strlen(mark)) == 0;
 }
 
+// The CPU runtime knows the lock of an OpenMP critical section by its name, and then insists on subgroups of one item,
+// with which the kernel's sums are wrong. Without the name it runs the code as a GPU does.
+bool names_a_lock(const uint32_t *instruction) {
+  const size_t length = *instruction >> 16;
+  if (static_cast<Operation>(*instruction) != kName || length < 2) return false;
+  return begins_with(instruction + 2, 4 * (length - 2), "__kmpc_critical") ||
+         begins_with(instruction + 2, 4 * (length - 2), "__kmpc_end_critical");
+}
+
 // The bytes of the first section that has SPIR-V, in any 64-bit ELF file among these bytes. An archive has one file for
 // each GPU, all of the same source.
 std::pair<const void *, size_t> spirv_section(const unsigned char *bytes, size_t size) {
@@ -377,22 +386,23 @@ Vector<uint32_t> Spirv::with_subgroup_size(uint32_t size) const {
   for (const EntryPoint &kernel : entry_points) {
     const uint32_t mode[] = {4U << 16 | kExecutionMode, kernel.id, kSubgroupSize,
                              kernel.broadcasts ? std::min(size, kWidestBroadcast) : size};
-    if (kernel.sees_subgroups && !kernel.required_subgroup_size) modes.append(mode, 4);
+    if (kernel.leaves_size_open()) modes.append(mode, 4);
   }
-  if (!modes.size()) return words;
-  size_t end = 0;  // of the entry points
+  size_t end = kHeaderWords;  // of the entry points
   for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> 16) {
     if (static_cast<Operation>(words[at]) == kEntryPoint) end = at + (words[at] >> 16);
   }
   const uint32_t capability[] = {2U << 16 | kCapability, kSubgroupDispatch};
   Vector<uint32_t> changed;
   changed.append(words.begin(), kHeaderWords);
-  changed.append(capability, 2);
-  changed.append(&words[kHeaderWords], end - kHeaderWords);
+  if (modes.size()) changed.append(capability, 2);
+  changed.append(words.begin() + kHeaderWords, end - kHeaderWords);
   changed.append(modes.begin(), modes.size());
-  changed.append(words.begin() + end, words.size() - end);
+  for (size_t at = end; at < words.size(); at += words[at] >> 16) {
+    if (!names_a_lock(&words[at])) changed.append(&words[at], words[at] >> 16);
+  }
   // That capability came with version 1.1.
-  changed[1] = std::max(changed[1], 0x10100U);
+  if (modes.size()) changed[1] = std::max(changed[1], 0x10100U);
   return changed;
 }
 

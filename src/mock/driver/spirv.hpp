@@ -23,6 +23,8 @@ struct EntryPoint {
     bool is_number = false;
   };
 
+  bool leaves_size_open() const { return sees_subgroups && !required_subgroup_size; }
+
   Vector<char> name;
   Vector<Parameter> parameters;
   uint32_t required_group_size[3] = {};
@@ -60,7 +62,7 @@ class Spirv : public Allocated {
   // Lets the addresses of the functions that it exports be taken. Nothing can be specialised afterwards.
   void expose_functions();
 
-  // Its words, with this size required of each kernel that sees its subgroups and leaves their size open.
+  // Its words for the CPU runtime, with this size required of each kernel that sees its subgroups and leaves their size open.
   Vector<uint32_t> with_subgroup_size(uint32_t size) const;
 
   uint32_t references = 0;

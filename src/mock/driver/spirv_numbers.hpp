@@ -11,6 +11,7 @@ constexpr size_t kHeaderWords = 5;
 constexpr size_t kBoundWord = 3;
 constexpr uint32_t kMaxBound = 1U << 22;
 enum Operation : uint16_t {
+  kName = 5,
   kLine = 8,
   kExtension = 10,
   kExtInst = 12,
