@@ -340,6 +340,16 @@ def a_subgroup_may_hold_a_lock_of_openmps():
     assert list(words) == [0, 6400 * 32], list(words)
 
 
+def a_debug_build_has_the_same_subgroups():
+    words, at, out = memoryview(bytearray(code("DEBUG"))).cast("I"), 5, array(c_int, *[0] * 50)
+    while at < len(words):
+        if words[at] & 0xFFFF == 54:  # a function
+            words[at + 3] = 0x10002
+        at += words[at] >> 16
+    run(kernel(module(words.tobytes()), "debugged"), pointer(out), size=(50,))
+    assert list(out) == [100 * (item + 1) + item % 16 for item in range(50)], list(out)
+
+
 def one_subgroup_may_meet_a_barrier_alone():
     values = array(c_int, *range(48))
     run(kernel(module(code("SUBGROUPS")), "one_subgroup_rotates"), pointer(values), 192, size=(48,))

@@ -165,6 +165,13 @@ kernel void in_turn(volatile global int *words) {
 }
 #endif
 
+#ifdef DEBUG
+// The test marks its functions as not to be optimised, as a debug build does.
+__attribute__((intel_reqd_sub_group_size(16))) kernel void debugged(global uint *out) {
+  out[get_local_id(0)] = 100 * work_group_scan_inclusive_add(1) + get_sub_group_local_id();
+}
+#endif
+
 #ifdef DOUBLES
 double squared(double number) { return number * number; }
 kernel void square(global double *values) { *values = squared(*values); }

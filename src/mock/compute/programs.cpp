@@ -44,7 +44,7 @@ void explain(Error &error, cl::Handle program, cl::Status status) {
   constexpr size_t kMost = 800;
   const mock::Vector<char> log = without_remarks(log_of(program).begin());
   std::snprintf(error.text, sizeof error.text, "the CPU runtime cannot build its module (OpenCL error %d): %.800s",
-                status, log.end() - std::min(log.size(), kMost));
+                status, log.size() ? log.end() - std::min(log.size(), kMost) : "");
 }
 
 // Null, and the program is released, if the status is an error.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "mock/driver/adaptation.hpp"
 #include "mock/driver/flat_groups.hpp"
 #include "mock/driver/instance.hpp"
 #include "mock/os/os.hpp"
@@ -35,7 +36,7 @@ compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *>
     Vector<compute::Code> code;
     bool has_choice = false;
     for (const Spirv *input : inputs) {
-      words.add(input->with_subgroup_size(subgroup_size));
+      words.add(adapted(*input, subgroup_size));
       const Vector<uint32_t> &added = words[code.size()];
       code.add({added.begin(), 4 * added.size(), input->needs_lockstep});
       for (const EntryPoint &kernel : input->entry_points) has_choice = has_choice || kernel.leaves_size_open();
@@ -50,7 +51,7 @@ Ref<Program> flat_copy_of(const Program &program) {
   const Ref<Program> copy = new Program;
   copy->flags = program.flags;
   for (const Ref<Spirv> &input : program.inputs) {
-    const Vector<uint32_t> words = with_flat_groups(input->with_subgroup_size(program.subgroup_size));
+    const Vector<uint32_t> words = with_flat_groups(adapted(*input, program.subgroup_size));
     if (!words.size()) return nullptr;
     copy->inputs.add(Spirv::read(words.begin(), 4 * words.size())[0]);
     copy->inputs.end()[-1]->needs_lockstep = input->needs_lockstep;

@@ -33,15 +33,6 @@ bool begins_with(const void *bytes, size_t size, const char *mark) {
   return size > std::strlen(mark) && std::memcmp(bytes, mark, std::strlen(mark)) == 0;
 }
 
-// The CPU runtime knows the lock of an OpenMP critical section by its name, and then insists on subgroups of one item,
-// with which the kernel's sums are wrong. Without the name it runs the code as a GPU does.
-bool names_a_lock(const uint32_t *instruction) {
-  const size_t length = *instruction >> 16;
-  if (static_cast<Operation>(*instruction) != kName || length < 2) return false;
-  return begins_with(instruction + 2, 4 * (length - 2), "__kmpc_critical") ||
-         begins_with(instruction + 2, 4 * (length - 2), "__kmpc_end_critical");
-}
-
 // The bytes of the first section that has SPIR-V, in any 64-bit ELF file among these bytes. An archive has one file for
 // each GPU, all of the same source.
 std::pair<const void *, size_t> spirv_section(const unsigned char *bytes, size_t size) {
@@ -100,7 +91,8 @@ class SpirvReader {
       pointers_.read(&module_.words[at_], length_);
       module_.may_wait = module_.may_wait || may_wait(operation);
       has_local_memory_ = has_local_memory_ || (operation == kTypePointer && operand(2) == kWorkgroup);
-      has_barrier = has_barrier || operation == kControlBarrier;
+      has_barrier = has_barrier || operation == kControlBarrier ||
+                    (is_group_operation(operation) && about(3).value == kWorkgroupScope);
     }
     module_.is_cut_short = functions_lacking_ > 0;
     inherit_traits();
@@ -379,31 +371,6 @@ void Spirv::expose_functions() {
   }
   words = changed;
   constants_ = {};
-}
-
-Vector<uint32_t> Spirv::with_subgroup_size(uint32_t size) const {
-  Vector<uint32_t> modes;
-  for (const EntryPoint &kernel : entry_points) {
-    const uint32_t mode[] = {4U << 16 | kExecutionMode, kernel.id, kSubgroupSize,
-                             kernel.broadcasts ? std::min(size, kWidestBroadcast) : size};
-    if (kernel.leaves_size_open()) modes.append(mode, 4);
-  }
-  size_t end = kHeaderWords;  // of the entry points
-  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> 16) {
-    if (static_cast<Operation>(words[at]) == kEntryPoint) end = at + (words[at] >> 16);
-  }
-  const uint32_t capability[] = {2U << 16 | kCapability, kSubgroupDispatch};
-  Vector<uint32_t> changed;
-  changed.append(words.begin(), kHeaderWords);
-  if (modes.size()) changed.append(capability, 2);
-  changed.append(words.begin() + kHeaderWords, end - kHeaderWords);
-  changed.append(modes.begin(), modes.size());
-  for (size_t at = end; at < words.size(); at += words[at] >> 16) {
-    if (!names_a_lock(&words[at])) changed.append(&words[at], words[at] >> 16);
-  }
-  // That capability came with version 1.1.
-  if (modes.size()) changed[1] = std::max(changed[1], 0x10100U);
-  return changed;
 }
 
 const EntryPoint *Spirv::find_entry_point(const char *name) const {

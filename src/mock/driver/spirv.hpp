@@ -62,9 +62,6 @@ class Spirv : public Allocated {
   // Lets the addresses of the functions that it exports be taken. Nothing can be specialised afterwards.
   void expose_functions();
 
-  // Its words for the CPU runtime, with this size required of each kernel that sees its subgroups and leaves their size open.
-  Vector<uint32_t> with_subgroup_size(uint32_t size) const;
-
   uint32_t references = 0;
   Vector<uint32_t> words;
   Vector<EntryPoint> entry_points;

@@ -8,6 +8,7 @@ namespace l0guard::mock::spv {
 
 constexpr uint32_t kMagic = 0x07230203;
 constexpr size_t kHeaderWords = 5;
+constexpr size_t kVersionWord = 1;
 constexpr size_t kBoundWord = 3;
 constexpr uint32_t kMaxBound = 1U << 22;
 enum Operation : uint16_t {
@@ -89,6 +90,8 @@ enum Decoration : uint8_t { kSpecId = 1, kPacked = 10, kBuiltIn = 11, kReadOnly 
 enum Storage : uint8_t { kInput = 1, kWorkgroup = 4, kCrossWorkgroup = 5, kFunctionStorage = 7 };
 constexpr uint32_t kImportLinkage = 1;
 constexpr uint32_t kVolatile = 1;
+constexpr uint32_t kDontInline = 2;
+constexpr uint32_t kOptNone = 0x10000;
 constexpr uint32_t kFirstVectorAccess = 171;  // OpenCL's vloadn, vstoren and the like
 constexpr uint32_t kLastVectorAccess = 182;
 constexpr char kFunctionPointers[28] = "SPV_INTEL_function_pointers";
