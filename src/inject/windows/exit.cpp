@@ -301,11 +301,12 @@ bool is_abort(uintptr_t function) {
 }
 
 void detach_now(Image &image) {
+  const auto entry_point = reinterpret_cast<Callback>(image.entry->entry_point);
+  if (!entry_point) return;
   image.ends_as_unloaded |= !is_detaching();
   for (const uintptr_t *callback = tls_callbacks(image); callback && *callback; ++callback)
     reinterpret_cast<Callback>(*callback)(image.base, DLL_PROCESS_DETACH, 0);
-  if (const auto entry_point = reinterpret_cast<Callback>(image.entry->entry_point))
-    entry_point(image.base, DLL_PROCESS_DETACH, is_detaching());
+  entry_point(image.base, DLL_PROCESS_DETACH, is_detaching());
 }
 
 void exit_again(int status) {

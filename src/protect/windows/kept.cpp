@@ -182,8 +182,10 @@ Range<const Image *> going_with(const Image &freed) {
   return {going, count};
 }
 
-// Without us the loader would call back while the modules that go with it are still mapped. Such a module has the
-// function's name, whether it imports the function or looks it up.
+// It has the function's name, whether it imports the function or looks it up.
+bool may_await_teardown(const Image &image) { return image.pe().has_text("zelRegisterTeardownCallback"); }
+
+// Without us the loader would call back while the modules that go with it are still mapped.
 void keep_those_that_await(uintptr_t module) {
   const Image *freed = image_at(module);
   if (!freed || freed->is_system || freed->is_program || is_detaching()) return;
@@ -193,7 +195,7 @@ void keep_those_that_await(uintptr_t module) {
   const auto going = going_with(*freed);
   if (std::none_of(going.begin(), going.end(), [](const Image *each) { return each->part == Part::kLoader; })) return;
   for (const Image *image : going) {
-    if (of(*image).own_tier || image->is_detached || !image->pe().has_text("zelRegisterTeardownCallback")) continue;
+    if (of(*image).own_tier || image->is_detached || !may_await_teardown(*image)) continue;
     of(*image).own_tier = kNamed, of(*image).awaits_teardown = true;
   }
   hold_kept();
@@ -229,6 +231,18 @@ bool has_released_thread() {
   return found;
 }
 
+bool is_released_loader(const Image &image) {
+  return image.is_loaded.load() && image.part == Part::kLoader && of(image).is_released && !image.is_detached;
+}
+
+// Whether a DLL that is not kept has opened such a one, and may await its callback.
+bool is_released_loader_awaited() {
+  return std::any_of(openings, openings + opening_count, [](const Opening &each) {
+    return is_released_loader(*each.opened) && each.opener->is_loaded.load() && !of(*each.opener).tier &&
+           may_await_teardown(*each.opener);
+  });
+}
+
 // The kept ones that pass the test, in the order in which they end. It needs the loader lock.
 Range<Image *> in_order(bool (*test)(const Image &)) {
   static Image *found[kMaxModules];
@@ -238,6 +252,21 @@ Range<Image *> in_order(bool (*test)(const Image &)) {
     if (Image *image = image_of(link); image && test(*image)) found[count++] = image;
   }
   return {found, count};
+}
+
+// Those that would have been unloaded by now, ready to be detached. None if the program has loaded one of them again.
+Range<Image *> released_if(bool (*is_needed)()) {
+  const auto was_freed = [](const Image &each) { return each.is_loaded.load() && of(each).was_freed.load(); };
+  const auto is_back = [&](const Image &each) { return was_freed(each) && !is_only_held(each); };
+  if (is_detaching() || std::none_of(images().begin(), images().end(), was_freed)) return {};
+  const LastErrorKept kept;
+  const LoaderLock lock;
+  if (!lock || std::any_of(images().begin(), images().end(), is_back)) return {};
+  decide();
+  if (!is_needed()) return {};
+  reorder();
+  begin_last_stretch();
+  return in_order([](const Image &each) { return of(each).is_released; });
 }
 
 }  // namespace
@@ -289,13 +318,15 @@ void detach_overdue() {
   for (Image *image : in_order(is_due)) detach_now(*image);
 }
 
+void detach_before_exit_handlers() {
+  const auto is_needed = [] {
+    return std::any_of(images().begin(), images().end(), is_released_loader) && may_await_teardown(*images().first);
+  };
+  for (Image *image : released_if(is_needed)) detach_now(*image);
+}
+
 void detach_before_threads_end() {
-  const auto was_freed = [](const Image &each) { return each.is_loaded.load() && of(each).was_freed.load(); };
-  const auto is_back = [&](const Image &each) { return was_freed(each) && !is_only_held(each); };
-  if (std::none_of(images().begin(), images().end(), was_freed)) return;
-  Range<Image *> released = {};
-  if (const LoaderLock lock; lock && std::none_of(images().begin(), images().end(), is_back) && has_released_thread())
-    released = in_order([](const Image &each) { return of(each).is_released; });
+  const auto released = released_if([] { return is_released_loader_awaited() || has_released_thread(); });
   if (released.size) outlast_program();
   // Without the loader lock, so that a thread which is joined can end.
   for (Image *image : released) detach_now(*image);

@@ -16,8 +16,9 @@ bool put_kept_last();
 // From then on.
 bool is_kept(const inject::Module &module);
 
-// After that. A DLL that the program has freed may count on its threads as it is torn down. If it has any, this
-// detaches all those that were freed.
+// The DLLs that the program has freed cannot always wait until last. These detach them all, if a loader among them may
+// call back the program; or if it may call back a DLL that is not kept, or a teardown may count on a thread.
+void detach_before_exit_handlers();
 void detach_before_threads_end();
 
 // The process is ending with no detaches, or no more. This runs those that would have come by now without us.

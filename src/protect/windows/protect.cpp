@@ -36,6 +36,7 @@ bool on_module_loaded(Module &module, const char *) {
 void on_exit_called(Ending, int status) {
   python_is_over();
   note_exit(status);
+  detach_before_exit_handlers();
 }
 
 void on_threads_end(int) {

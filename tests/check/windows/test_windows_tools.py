@@ -236,8 +236,8 @@ def test_a_lock_that_ends_the_process_loses_nothing(programs):
     assert events[events.index("detach:b:exit") + 1 :][:2] == ["saved:driver", "saved:loader"]
 
 
-def test_a_tracer_that_goes_with_the_loader_is_still_called_back(programs):
-    script = "main{open:e close:e print}"
+@pytest.mark.parametrize("script", ["main{open:e close:e print}", "main{open:f in:f{}}", "link:f"])
+def test_a_tracer_is_still_called_back_by_a_loader_that_was_freed(programs, script):
     truth, found = programs.truth(script), run_protect(programs, script)
     assert ("0", "saved:trace") in truth.written
     assert (found.written, found.stderr) == (truth.written, "")

@@ -15,7 +15,8 @@ import the loader, while h, b and d open it. c imports a, and d imports b.
     Deaths         segv, abort, fastfail, throw, overflow, hang, spin
     Harmless       print, probe (a fault that Windows catches), vector and filter (one that the program mends)
     Never drawn    sleep:MILLISECONDS, reporter (a filter that ends the process with 0), opencl (calls another runtime),
-                   section (a fifth wait for the worker), run{} (a spawn, even at exit), open:e (awaiting.c)
+                   section (a fifth wait for the worker), run{} (a spawn, even at exit), and of awaiting.c
+                   open:e, open:f, in:f{} and link:f
 """
 
 import random
