@@ -2,6 +2,7 @@
 and exits 1 if any test ended differently under a command, or if `check` had a finding."""
 
 import argparse
+import ctypes
 import json
 import os
 import re
@@ -36,9 +37,10 @@ if sys.platform == "win32":
         "atexit": "test_atexit test_finalization",
         "subprocess": "test_subprocess test_popen",
     }
-# On Windows it would read the machine's load from a part of the registry that Wine lacks.
+# It would read the machine's load from a part of the registry that Wine lacks.
 NO_LOAD = "from test.libregrtest import logger, main; logger.Logger.start_load_tracker = lambda _: 0; main.main()"
-REGRTEST = ["-c", NO_LOAD] if sys.platform == "win32" else ["-m", "test"]
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+REGRTEST = ["-c", NO_LOAD] if IS_WINE else ["-m", "test"]
 KEPT = "ucrtbase.dll" if sys.platform == "win32" else "libm.so"
 GLIB = """environment gsubprocess mainloop module-test-library module-test-plugin once private spawn-multithreaded
 spawn-singlethread spawn-test testing thread unix"""
