@@ -239,7 +239,9 @@ void Handler::call() const {
   };
   // The system's loader catches what leaves a detach, so this is the last chance to hear of it. What leaves an exit
   // handler may yet be handled by the program.
-  const auto swallowed = [](Guard &, EXCEPTION_POINTERS &exception) { report_exception(exception, true); };
+  const auto swallowed = [](Guard &, EXCEPTION_POINTERS &exception) {
+    report_exception(exception, Sequel::kSwallowed);
+  };
   const auto passes = [](Guard &, EXCEPTION_POINTERS &) {};
   const bool is_detach = kind == kFinaliser || kind == kThreadLocal;
   Calling calling = {{run, is_detach ? +swallowed : +passes, [](Guard &self) { end_call(self, true); }},

@@ -30,7 +30,7 @@ LONG CALLBACK hear_trap(EXCEPTION_POINTERS *exception) {
   if (exception->ExceptionRecord->ExceptionCode != static_cast<DWORD>(EXCEPTION_ILLEGAL_INSTRUCTION) ||
       !(kTrap.is_at(code) || kFail.is_at(code)))
     return EXCEPTION_CONTINUE_SEARCH;
-  report_fault(kFastFail, *exception->ContextRecord);
+  report_fault(kFastFail, *exception->ContextRecord, Sequel::kKilled);
   return overwrite(*code, kFail) ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
 }
 

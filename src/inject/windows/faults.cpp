@@ -37,7 +37,7 @@ LONG WINAPI filter(EXCEPTION_POINTERS *exception) {
   const Filter programs = programs_filter.load();
   const LONG answer = programs ? programs(exception) : EXCEPTION_CONTINUE_SEARCH;
   filtered = nullptr;
-  if (answer != EXCEPTION_CONTINUE_EXECUTION) report_exception(*exception, false);
+  if (answer != EXCEPTION_CONTINUE_EXECUTION) report_exception(*exception, Sequel::kKilled);
   return answer;
 }
 
@@ -58,13 +58,14 @@ bool find_dispatched(const Unwinder &at, EXCEPTION_POINTERS &found) {
 
 }  // namespace
 
-void report_fault(int number, const CONTEXT &context, uintptr_t target, bool is_swallowed) {
+void report_fault(int number, const CONTEXT &context, Sequel sequel, uintptr_t target) {
   if (!has_faults.load()) return;
   Fault fault = {};
   fault.number = number;
   fault.is_own_doing = true;
   fault.is_abort = number == kAbortSignal;
-  fault.is_ignored = is_swallowed;
+  fault.is_ignored = sequel == Sequel::kSwallowed;
+  fault.has_handler = sequel == Sequel::kEnded;
   fault.instruction = context.Rip;
   fault.target = target;
   fault.stack_pointer = context.Rsp;
@@ -75,12 +76,12 @@ void report_fault(int number, const CONTEXT &context, uintptr_t target, bool is_
   reported = same;
 }
 
-void report_exception(EXCEPTION_POINTERS &exception, bool is_swallowed) {
+void report_exception(EXCEPTION_POINTERS &exception, Sequel sequel) {
   const EXCEPTION_RECORD &record = *exception.ExceptionRecord;
-  if (!is_new(*exception.ContextRecord) && !is_swallowed) return;
+  if (!is_new(*exception.ContextRecord) && sequel != Sequel::kSwallowed) return;
   const bool has_target = record.ExceptionCode == static_cast<DWORD>(EXCEPTION_ACCESS_VIOLATION);
-  report_fault(static_cast<int>(record.ExceptionCode), *exception.ContextRecord,
-               has_target ? record.ExceptionInformation[1] : 0, is_swallowed);
+  report_fault(static_cast<int>(record.ExceptionCode), *exception.ContextRecord, sequel,
+               has_target ? record.ExceptionInformation[1] : 0);
 }
 
 // The outermost counts, since a handler of a fault may well call `abort`.
@@ -102,8 +103,8 @@ void report_fault_in_hand() {
       if (at.function && is_abort(at.function)) has_abort = true, in_abort = at.context;
     }
   });
-  if (exception.ExceptionRecord) return report_exception(exception, false);
-  if (has_abort && is_new(in_abort)) report_fault(kAbortSignal, in_abort);
+  if (exception.ExceptionRecord) return report_exception(exception, Sequel::kEnded);
+  if (has_abort && is_new(in_abort)) report_fault(kAbortSignal, in_abort, Sequel::kEnded);
 }
 
 // The program still sets and reads back a filter of its own, which is called first.

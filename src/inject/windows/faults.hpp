@@ -6,9 +6,16 @@
 
 namespace l0guard::inject {
 
-// Brings `on_fault`, once for each exception. It `is_swallowed` if the process is likely to go on after it.
-void report_exception(EXCEPTION_POINTERS &exception, bool is_swallowed);
-void report_fault(int number, const CONTEXT &context, uintptr_t target = 0, bool is_swallowed = false);
+// What follows a fault. The last two are the Fault's `is_ignored` and `has_handler`.
+enum class Sequel : uint8_t {
+  kKilled,     // the system ends the process, with no detaches
+  kSwallowed,  // the process is likely to go on
+  kEnded       // the program ends the process, which the tool hears of next
+};
+
+// Brings `on_fault`, once for each exception.
+void report_exception(EXCEPTION_POINTERS &exception, Sequel sequel);
+void report_fault(int number, const CONTEXT &context, Sequel sequel, uintptr_t target = 0);
 // This thread is ending the process. If it does so in `abort`, or in a handler of a fault, that is a crash.
 void report_fault_in_hand();
 

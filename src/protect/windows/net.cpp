@@ -95,7 +95,8 @@ void restart_exit() {
     exit_again(asked.load());
   };
   // No frame leads to the filter from here.
-  Guard guard = {again, [](Guard &, EXCEPTION_POINTERS &exception) { report_exception(exception, true); }};
+  Guard guard = {again,
+                 [](Guard &, EXCEPTION_POINTERS &exception) { report_exception(exception, Sequel::kSwallowed); }};
   call_guarded(guard);
   give_up();
 }
@@ -219,7 +220,7 @@ using namespace protect;
 
 void on_fault(const Fault &fault) {
   if (!innermost && !is_rescuing.load() && !(is_program_over.load() && !is_exiting_thread())) {
-    if (!fault.is_ignored) Viewpoint::forget(), detach_overdue();
+    if (!fault.is_ignored && !fault.has_handler) Viewpoint::forget(), detach_overdue();
     return;
   }
   const auto code = static_cast<DWORD>(fault.number);

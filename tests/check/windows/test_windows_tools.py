@@ -222,6 +222,12 @@ def test_a_library_that_was_freed_is_torn_down_however_the_process_ends(programs
     assert found.status == truth.status
 
 
+def test_late_calls_are_still_cured_after_an_abort(programs):
+    """That of msvcrt.dll ends with the usual detaches."""
+    script = "detach:c{call} main{init release open:c in:c{init} abort}"
+    assert JUDGES["protect"](programs, script, programs.truth(script)) is None
+
+
 def test_a_fast_fail_before_the_last_stretch_loses_nothing(programs):
     script = "link:b detach:b{fastfail} main{init}"
     truth, found = programs.truth(script), run_protect(programs, script)
