@@ -33,6 +33,7 @@ uint32_t version = UINT32_MAX;
 const link_map *released[kMaxModules];
 std::atomic<size_t> released_count;
 std::atomic<pid_t> releasing_process;  // the latest
+bool has_pinned_loader;
 
 uintptr_t owners[kMaxModules];
 // The modules as the finalisers began. Some may have been unloaded since.
@@ -106,6 +107,27 @@ bool bypasses_this_library(const ElfModule &module) {
   return target && is_libc(ElfModule::of(target));
 }
 
+// Whether a module that is not kept may have asked this loader for a call at its teardown.
+bool is_awaited(const link_map *loader) {
+  bool found = false;
+  each_module([&](const link_map *map) {
+    found = found || ((has_opened(map, loader) || links(ElfModule::of(map), ElfModule::of(loader))) && !own_tier(map) &&
+                      may_await_teardown(ElfModule::of(map)));
+  });
+  return found;
+}
+
+// The callback may save a profile, and the program may count on that being done when `dlclose` returns. So such a
+// loader goes as it would without us, with all that goes with it, unless it has been pinned before.
+bool is_closing_awaited_loader(const link_map *closed) {
+  bool found = false;
+  each_module([&](const link_map *map) {
+    found = found || (!has_pinned_loader && ElfModule::of(map).part() == Part::kLoader &&
+                      (map == closed || is_released(map)) && is_awaited(map));
+  });
+  return found;
+}
+
 // The dynamic linker is about to take the module for finalised, so a `dlopen` would run its constructors again.
 void strike_constructors(const ElfModule &module) {
   for (const Elf64_Sxword tag : {DT_INIT_ARRAYSZ, DT_INIT}) {
@@ -134,13 +156,16 @@ bool pin_kept(const link_map *closed) {
     while (from && from != closed) from = from->l_next;
     // `dlopen` would run the constructors of one that has been finalised again. The kept ones are pinned by then.
     if (from == first_module() || (finalised_count.load() && !is_latecomer(closed))) return;
+    if (is_closing_awaited_loader(closed)) return;
     bool loader_goes = false;
     const auto keep = [&](const link_map *map) {
       if (!pin(map)) return warn(map, dlerror());
+      const bool is_loader = ElfModule::of(map).part() == Part::kLoader;
+      has_pinned_loader |= is_loader;
       if (released_count.load() == kMaxModules || !is_released(map)) return;
       if (!was_released(map)) released[released_count.load()] = map, released_count.fetch_add(1);
       releasing_process.store(getpid());
-      loader_goes |= ElfModule::of(map).part() == Part::kLoader;
+      loader_goes |= is_loader;
       any = true;
     };
     bool is_later = false;
@@ -208,17 +233,14 @@ void each_released(void (*visit)(const ElfModule &), bool only_unfinalised) {
 bool is_released_loader_awaited() {
   refresh();
   const UnloadsHeld held;
-  bool is_awaited = false;
-  for (const link_map *loader : Range<const link_map *>{released, released_count.load()}) {
-    if (ElfModule::of(loader).part() != Part::kLoader || !is_released(loader)) continue;
-    each_module([&](const link_map *map) {
-      is_awaited = is_awaited || (!find(map) && has_opened(map, loader) && may_await_teardown(ElfModule::of(map)));
-    });
-  }
-  return is_awaited;
+  return std::any_of(released, released + released_count.load(), [](const link_map *map) {
+    return ElfModule::of(map).part() == Part::kLoader && is_released(map) && is_awaited(map);
+  });
 }
 
 void note_released_ended() { releasing_process.store(0), version = UINT32_MAX; }
+
+void adopt_released() { releasing_process.store(getpid()), version = UINT32_MAX; }
 
 void list_kept() {
   refresh();

@@ -40,6 +40,8 @@ bool is_released_loader_awaited();
 
 // They have been torn down, and the process may go on.
 void note_released_ended();
+// They are for this process to tear down, though its parent has closed them.
+void adopt_released();
 
 // For --verbose.
 void list_kept();

@@ -61,18 +61,41 @@ for stream in filter(None, (sys.stdout, sys.stderr)):
             raise
 )";
 
-// Python's finalisation cannot be taken up again. This lists, last first, what it would still have done that may save
-// something: the finalisers of the objects that are left, and then of the files, from the outer layer to the inner.
+// Each function gives a list of things to call, last first.
+//
+// `siblings`: the standard library runs many clean-ups from one callback. These are the rest of an abandoned one's.
+//
+// `leftovers`: Python's finalisation cannot be taken up again, and it never frees what an abandoned frame refers to.
+// This is what it would still have done that may save something: the finalisers of the objects that are left, and then
+// of the files, from the outer layer to the inner. An object in a tuple is one to be finalised.
 constexpr char kHelpers[] = R"(
 import sys
-from _io import _IOBase, TextIOWrapper
+from _functools import partial
+from _io import _IOBase, _RawIOBase, TextIOWrapper
 from gc import get_objects, get_referents, is_finalized
-def leftovers(this_frame=sys._getframe):
-    found, dying, frame = {id(each): each for each in get_objects()}, [], this_frame(0).f_back
-    while frame:
-        if frame.f_code.co_name == "__del__":
-            dying += list(frame.f_locals.values())[:1]
-        frame = frame.f_back
+resumed = set()
+def abandoned(this_frame=sys._getframe):
+    frame, frames = this_frame(1), []
+    while frame := frame.f_back:
+        frames.append(frame)
+    return frames
+def siblings():
+    found = []
+    for frame in set(abandoned()) - resumed:
+        resumed.add(frame)
+        names, where = frame.f_locals, (frame.f_globals.get("__name__"), frame.f_code.co_name)
+        if where == ("weakref", "_exitfunc"):
+            found.append(names["cls"]._exitfunc)
+        elif where == ("multiprocessing.util", "_run_finalizers"):
+            found.append(frame.f_globals["_run_finalizers"])
+        elif where == ("logging", "shutdown"):
+            handlers = names["handlerList"]
+            found.append(partial(frame.f_globals["shutdown"], handlers[: handlers.index(names["wr"])]))
+    return found
+def leftovers():
+    found = {id(each): each for each in get_objects()}
+    frames = [frame for frame in abandoned() if frame.f_code.co_name == "__del__"]
+    dying = [each for frame in frames for each in list(frame.f_locals.values())[:1]]
     # The collector hides the objects that it is finalising.
     hidden = list(dying)
     while hidden:
@@ -81,7 +104,7 @@ def leftovers(this_frame=sys._getframe):
         hidden += new.values()
     for each in dying:
         found.pop(id(each), None)
-    layers = [[], [], [], []]
+    layers = [[], [], [], [], []]
     for each in found.values():
         sort = type(each)
         if sort is TextIOWrapper:
@@ -89,8 +112,8 @@ def leftovers(this_frame=sys._getframe):
         elif issubclass(sort, _IOBase) and sort.__module__ == "_io":
             layers[3].append(each.flush)
         elif any("__del__" in vars(base) for base in sort.__mro__) and not is_finalized(each):
-            layers[2 if issubclass(sort, _IOBase) else 0].append(each.__del__)
-    return sum(layers, [])[::-1]
+            layers[4 if issubclass(sort, _RawIOBase) else 2 if issubclass(sort, _IOBase) else 0].append((each,))
+    return sum([*layers, layers[3]], [])[::-1]
 )";
 
 bool run(const char *code, void *names) {
@@ -112,20 +135,30 @@ void begin_exit() {
   note_exit(status);
 }
 
+void *ask_helper(const char *name) {
+  void *helper = helpers ? python("PyDict_GetItemString", helpers, name) : nullptr;
+  return helper ? python("PyObject_CallObject", helper, nullptr) : nullptr;
+}
+
+void call_each(void *list) {
+  while (void *each = call_python_method(list, "pop")) {
+    ++begun;
+    note_progress();
+    if (python<int>("PyObject_IsInstance", each, object_named("PyTuple_Type")) > 0) {
+      python<void>("PyObject_CallFinalizer", python("PyTuple_GetItem", each, intptr_t{0}));
+    } else if (!python("PyObject_CallObject", each, nullptr)) {
+      if (is_error(python("PyErr_Occurred"), "PyExc_OSError")) fail_with(kCannotFlush);
+      python<void>("PyErr_Clear");
+    }
+  }
+  python<void>("PyErr_Clear");
+}
+
 void finalise_leftovers() {
   static void *left;
   static bool has_listed;
-  if (!std::exchange(has_listed, true)) {
-    void *list = helpers ? python("PyDict_GetItemString", helpers, "leftovers") : nullptr;
-    left = list ? python("PyObject_CallObject", list, nullptr) : nullptr;
-  }
-  while (void *each = call_python_method(left, "pop")) {
-    ++begun;
-    note_progress();
-    if (python("PyObject_CallObject", each, nullptr)) continue;
-    if (is_error(python("PyErr_Occurred"), "PyExc_OSError")) fail_with(kCannotFlush);
-    python<void>("PyErr_Clear");
-  }
+  if (!std::exchange(has_listed, true)) left = ask_helper("leftovers");
+  call_each(left);
 }
 
 int status_of_exit(void *exception) {
@@ -215,6 +248,13 @@ void finish_python() {
   python<int>("PyGILState_Ensure");
   python<void>("PyErr_Clear");
   if (is_finalising) return finalise_leftovers();
+  const bool has_frames = python("PyEval_GetFrame");
+  call_each(ask_helper("siblings"));
+  if (has_frames) {
+    void *module = python("PyImport_ImportModule", "atexit");
+    discard(call_python_method(module, "_run_exitfuncs"));
+    finalise_leftovers();
+  }
   if (python<int>("Py_FinalizeEx") < 0) fail_with(kCannotFlush);
 }
 

@@ -104,6 +104,12 @@ void owe_teardown() {
   expect_crash();
 }
 
+// They end once more only if they are opened after this.
+void note_released_gone() {
+  reopening_process.store(0);
+  note_released_ended();
+}
+
 bool is_tearing_down() { return tearing_process.load() && tearing_process.load() == this_process(); }
 
 // Whether `exec` is likely to succeed. A program often tries one folder after another.
@@ -137,7 +143,7 @@ void end_awaited_loader() {
     return map && is_released(map);
   };
   while (Handler *handler = take(is_of_released)) run(*handler);
-  note_released_ended();
+  note_released_gone();
 }
 
 void tear_down(Ending ending, int status) {
@@ -216,7 +222,7 @@ void on_exec(const char *path, char *const *) {
   if (!path || (pinning_process.load() != self && queues_process.load() != self) || !is_runnable(path)) return;
   if (pinning_process.exchange(0) == self) each_released(put_off_released, false);
   while (Handler *handler = take(any)) run(*handler);
-  note_released_ended();
+  note_released_gone();
 }
 
 void on_handler_dropped(Handler &handler) { pool.free(handler); }
@@ -238,6 +244,12 @@ void on_finalisers_due(const Finalisers &finalisers) {
 void on_opening(const char *path) {
   if (!is_reopened(path) || is_tearing_down()) return;
   reopening_process.store(this_process());
+  owe_teardown();
+}
+
+void on_succeeding(uint32_t parent) {
+  if (pinning_process.load() != parent) return;
+  adopt_released();
   owe_teardown();
 }
 

@@ -122,8 +122,9 @@ void zelRegisterTeardownCallback(void (*given)(void)) { callback = given; }
 __attribute__((destructor)) static void tell(void) { callback(); }"""
 
 
+@pytest.mark.parametrize("was_pinned", [False, True])
 @pytest.mark.parametrize("ends", ["atexit(forget);", ""], ids=["by a handler", "by a finaliser"])
-def test_a_tracer_that_has_closed_the_loader_is_called_back_before_it_ends(folder, ends):
+def test_a_tracer_that_has_closed_the_loader_is_called_back_before_it_ends(folder, ends, was_pinned):
     loader = folder.library("libze_loader.so.1", LEVEL_ZERO, more=CALLS_BACK)
     awaits = f"""static const char *profile = "saved";
     static void save(void) {{ puts(profile); }}
@@ -131,11 +132,13 @@ def test_a_tracer_that_has_closed_the_loader_is_called_back_before_it_ends(folde
     __attribute__((constructor)) static void await(void) {{
       void *loader = dlopen("{loader}", RTLD_NOW);
       ((void (*)(void (*)(void)))dlsym(loader, "zelRegisterTeardownCallback"))(save);
-      dlclose(loader);
+      dlclose(dlopen("{loader}", RTLD_NOW)), dlclose(loader), puts("returned");
       {ends}
     }}"""
     tracer = folder.build("libtracer.so", "#include <dlfcn.h>\n#include <stdio.h>\n" + awaits, "-shared", "-fPIC")
-    assert sorted(folder.output(tracer)) == [f"{loader.name} destructor", f"{loader.name} handler", "over", "saved"]
+    output = [line.split()[-1] for line in folder.output(*[loader, "-"] * was_pinned, tracer) if line != "closed"]
+    assert sorted(output) == ["destructor", "handler", "over", "returned", "saved"]
+    assert was_pinned or output[-2:] == ["returned", "over"]
 
 
 @pytest.mark.parametrize("loader_is_first", [False, True])
@@ -157,6 +160,13 @@ def test_a_forked_child_does_not_end_what_its_parent_has_closed(folder):
     ending = cli("protect", "--", folder.build("forker", "#include <dlfcn.h>\n#include <stdio.h>\n" + forks))
     expected = [f"lib{name}.so {part}" for name in ("driver", "helper") for part in ("destructor", "handler")]
     assert sorted(ending.stdout.splitlines()) == expected
+
+
+def test_a_daemon_ends_what_its_parent_has_closed(folder):
+    driver = folder.library("libdriver.so", "zeGetGlobalProcAddrTable")
+    source = f'#include <dlfcn.h>\nint main(void) {{ return dlclose(dlopen("{driver}", RTLD_NOW)) || daemon(1, 1); }}'
+    ending = cli("protect", "--", "sh", "-c", '"$0" | cat', folder.build("daemon", source))
+    assert sorted(ending.stdout.splitlines()) == ["libdriver.so destructor", "libdriver.so handler"]
 
 
 def test_two_real_loaders(folder):

@@ -318,6 +318,7 @@ sys.exit(7)
     [
         ("", "os.abort"),
         ("", "ctypes.string_at, 1, 1"),
+        ("", "lambda: ctypes.string_at(1, 1)"),
         ("", "time.sleep, 600"),
         ("dies = Dies()", "int"),
         ("sys.dies = Dies()", "int"),
@@ -327,6 +328,21 @@ def test_the_rest_of_pythons_exit_runs(tmp_path, before, callback):
     ending = python(tmp_path, before + SAVERS.replace("CALLBACK", callback), seconds=1 if "sleep" in callback else 50)
     assert (ending.code, ending.stdout, ending.stderr.count("l0guard")) == (7, "work done\nnewest\noldest\n", 1)
     assert [(tmp_path / name).read_text() for name in ("object", "plain")] == ["object", "plain"]
+
+
+@pytest.mark.parametrize(
+    "register",
+    [
+        "import weakref; register = lambda call: weakref.finalize(sys, call)",
+        "from multiprocessing.util import Finalize; register = lambda call: Finalize(None, call, exitpriority=1)",
+        "import logging; kept = []\ndef register(call): kept.append(logging.Handler()); kept[-1].close = call",
+    ],
+    ids=["weakref", "multiprocessing", "logging"],
+)
+def test_the_other_clean_ups_of_one_callback_run(tmp_path, register):
+    script = "for each in ('print(1)', 'os.abort()', 'print(3)'): register(lambda code=each: exec(code))"
+    ending = python(tmp_path, f"{register}\n{script}")
+    assert (ending.code, ending.stdout, ending.stderr.count("\n")) == (0, "work done\n3\n1\n", 1)
 
 
 def test_a_python_thread_that_crashes_with_the_gil(tmp_path):

@@ -192,6 +192,14 @@ L0GUARD_HOOK("fork", int, fork, ()) {
   return real_fork();
 }
 
+// The parent ends inside it, unheard.
+L0GUARD_HOOK("daemon", int, daemon, (int keeps_folder, int keeps_streams)) {
+  const uint32_t parent = this_process();
+  const int failed = real_daemon(keeps_folder, keeps_streams);
+  if (parent != this_process()) on_succeeding(parent);
+  return failed;
+}
+
 void forget_other_loads() { holds.store(own_holds), unloads.store(own_unloads); }
 
 UnloadsHeld::UnloadsHeld() {

@@ -29,9 +29,11 @@ void forget_other_loads();
 // Whether a `dlopen` of this path may give the library.
 bool may_name(const char *path, const link_map *library);
 
-// The tool defines these events. Both come before the call.
+// The tool defines these events. Two come before the call.
 void on_opening(const char *path);
 // False if the handle is not to be closed at all.
 bool on_closing(const link_map *handle);
+// This one comes afterwards: the process goes on in place of its parent.
+void on_succeeding(uint32_t parent);
 
 }  // namespace l0guard::inject
