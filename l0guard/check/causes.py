@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._files import WINDOWS
 from . import blame
-from .finding import Death
+from .finding import Death, Thread
 from .records import Sort, State
 
 
@@ -37,7 +37,7 @@ _FIXES = {
     "parent's threads, so it should end with _exit.",
     "unread-queue": "Read the queue until it is empty, or call its cancel_join_thread().",
     "unjoined-thread": "Join or detach the std::thread before its destructor runs.",
-    "exception": "Catch the exception inside the handler or destructor.",
+    "exception": "Catch the exception inside the handler, the destructor or the thread.",
     "heap": "Look for an object with two owners, or one that is used after its destructor. A sanitizer shows both.",
     "crash": "Code that runs at exit must not use what an earlier handler has destroyed. Do that work before exit "
     "begins, or leave it to the OS.",
@@ -55,26 +55,32 @@ _FIXES = {
     "hang": "Give the wait a limit, or do that work before exit begins. If it was only slow, raise --exit-timeout.",
 }
 
+_THROWS = r"__cxa_(re)?throw|__cxa_call_terminate|_CxxThrowException"
+_JOINS = r"pthread_\w*join|thread::join|join$"
 # Each with the functions that show it, among the innermost frames.
 _CRASHES = (
     ("absent-thread", r"pthread_\w*join", "it joins a thread that this process does not have, as in a forked child"),
     ("unjoined-thread", r"std::thread::~thread", "a std::thread was destroyed while it could still be joined"),
-    ("exception", r"__cxa_(re)?throw|__cxa_call_terminate|_CxxThrowException", "nobody caught a C++ exception"),
+    ("exception", _THROWS, "nobody caught a C++ exception"),
     ("heap", r"malloc_printerr|_int_free|(__libc_|c)?free$", "memory was freed twice, or the heap is corrupt"),
 )
 _HANGS = (
     ("unread-queue", r"^_finalize_join$", "a multiprocessing.Queue still holds data that no process reads"),
     ("condition", r"pthread_cond_destroy", "a condition variable is being destroyed while a thread waits on it"),
     ("child", r"wait(4|id|pid)$", "it waits for a child process that does not end"),
-    ("join", r"pthread_\w*join|thread::join|join$", "it waits for a thread that does not end"),
+    ("join", _JOINS, "it waits for a thread that does not end"),
     ("flush", r"_IO_(flush_all|cleanup)", "the last flush of a C stream does not end"),
     ("lock", r"pthread_(mutex_|rwlock_\w\w)lock|lll_lock_wait", "it waits for a lock that is never released"),
 )
 _ENDED_BY_PYTHON = r"pthread_exit|PyThread_exit_thread|_Unwind_ForcedUnwind|take_gil|PyGILState_Ensure|PyEval_\w+Thread"
 
 
+def _has(thread: Thread, pattern: str, depth: int = 16) -> bool:
+    return any(re.search(pattern, frame.function or "") for frame in thread.stack[:depth])
+
+
 def _shows(death: Death, pattern: str, depth: int = 16) -> bool:
-    return any(re.search(pattern, frame.function or "") for frame in death.threads[0].stack[:depth])
+    return _has(death.threads[0], pattern, depth)
 
 
 def _of_python(death: Death) -> tuple[str, str] | None:
@@ -109,7 +115,9 @@ def _of_crash(death: Death) -> tuple[str, str]:
         return "after-unload", f"{os.path.basename(places[0].module)} was called after it had been unloaded"
     if death.is_python_finalising and (found := _of_python(death)):
         return found
-    if thread.stack and not thread.is_exiting and not death.in_unload:
+    # A worker may fail for a reason of its own while the exit waits for it.
+    is_awaited = any(each.is_exiting and _has(each, _JOINS) for each in death.threads[1:])
+    if thread.stack and not thread.is_exiting and not death.in_unload and not (is_awaited and _shows(death, _THROWS)):
         return "running-thread", "a thread was still running while the exit destroyed what it uses"
     late = blame.called_late(thread.stack, thread.running.owner if thread.running else None)
     if late:

@@ -55,5 +55,8 @@ def of_death(death: Death, step: Step | None, culprit: str | None) -> Cure:
     # The program cannot be kept, and with the caller the order would be as it is.
     if needed := next((each for each in kept if Sort.PROGRAM in each.sort or each.module == culprit), None):
         return rescue._replace(not_kept=(late.module, needed.module))
-    # Of a library that is still loaded it is not known whether its end was the trouble.
-    return Cure(_keep(kept)) if State.UNLOADED in late.state else rescue._replace(options=(*_keep(kept), *_RESCUE))
+    if State.UNLOADED not in late.state:
+        # It is not known whether the library's end was the trouble.
+        return rescue._replace(options=(*_keep(kept), *_RESCUE))
+    has_written_early = any(each.module == place.module == late.module for each, place in death.written_through)
+    return Cure(_keep(kept), late.module if has_written_early else None)

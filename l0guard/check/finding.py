@@ -32,7 +32,7 @@ class Cure(NamedTuple):
     options: tuple[str, ...] | None = None
     """Those with which `l0guard protect` cures it, if any do."""
     may_lose: str | None = None
-    """The module whose code that may abandon."""
+    """The module whose code that may abandon. Without `--rescue`, the one whose output it puts off."""
     not_kept: tuple[str, str] | None = None
     """The library that was called too late, and a module that its teardown needs and that cannot last as long."""
 
@@ -73,7 +73,10 @@ class Death:
     ended: tuple[tuple[str, str], ...] = ()
     """The modules whose end had begun, in that order, each with how far it had come."""
     written_through: tuple[tuple[Place, Place], ...] = ()
-    """Each library whose teardown has written something through another module, with the place in that module."""
+    """Each library whose teardown has written something through another module, with the place in that module.
+
+    For what it has written before the exit, its own places are there too.
+    """
     unanswered: int = 0
     """How many threads gave no stack."""
     on_device: bool = False

@@ -224,7 +224,12 @@ def tell(finding: Finding, cure: str = "", confirm: str = "", *, is_whole: bool 
         lines += ["If the code is not yours, run it like this:", f"    {cure}"]
     if cure and finding.cure.may_lose:
         owner = os.path.basename(finding.cure.may_lose)
-        lines.append(f"--rescue abandons the code that dies, so output that {owner} had yet to write may be lost.")
+        lines.append(
+            f"--rescue abandons the code that dies, so output that {owner} had yet to write may be lost."
+            if "--rescue" in (finding.cure.options or ())
+            else f"What {owner} writes as it is unloaded then comes at exit, and may be lost if the program needs it "
+            "sooner. If so, use --rescue 10 instead."
+        )
     if cure and finding.cure.not_kept:
         library, needed = map(os.path.basename, finding.cure.not_kept)
         lines.append(f"--keep {library} may save that, but it would end after {needed}, which it writes through.")

@@ -19,15 +19,18 @@ constexpr uint32_t kLook = 10, kNap = 500, kTurn = 2000, kGather = 15000, kVeter
 constexpr uint32_t kMaxHeld = 32;
 // Hundredths of the budget. A sort of delay stops when that much has been spent in all; kGathering and kLongestHold are
 // lengths.
-constexpr uint32_t kIdleAsks = 8, kAsksBeforeExit = 25, kAsksInExit = 50, kGathering = 25, kTurns = 60, kHolds = 85,
-                   kLongestHold = 55;
+constexpr uint32_t kIdleAsks = 8, kAsksBeforeExit = 25, kAsksInExit = 50, kGathering = 42, kGatherings = 65,
+                   kTurns = 60, kHolds = 85, kLongestHold = 55;
 
 struct Steering {
   std::atomic<uint64_t> spent, asks;
   std::atomic<bool> has_delayed;
   std::atomic<bool> is_any_place_passed;  // by a thread that could be held there
   std::atomic<uint32_t> exiter, held, step, released_step;
-  std::atomic<bool> is_holding, is_gathering;
+  std::atomic<bool> is_holding, is_gathering, is_over, can_follow;
+  // Threads that will need the GIL in a library's code or in a write, and those that wait there for Python to finalise.
+  std::atomic<uint32_t> askers, held_askers;
+  std::atomic<bool> is_gathering_askers;
   std::atomic<uint64_t> holds_begin;  // it moves on while the exiting thread lingers, which is paid for already
   std::atomic<int32_t> joinable_sleepers;
   std::atomic<uint32_t> joinable_wakes;
@@ -41,10 +44,13 @@ L0GUARD_PER_THREAD uint32_t places_passed;
 // What this thread did before its latest sleep.
 enum Habit : uint32_t { kNeverSlept, kSleptOnce, kOnlyRepeats, kPassesPlaces };
 L0GUARD_PER_THREAD Habit habit;
+L0GUARD_PER_THREAD bool is_asker;
 enum Sleeper : uint32_t { kJoinable = 1, kLooping = 2 };
 
 uint64_t share(uint32_t hundredths) { return uint64_t{header().provoke_ms} * 10 * hundredths; }
 uint64_t left_of(uint32_t hundredths) { return share(hundredths) - std::min(share(hundredths), steering.spent.load()); }
+
+uint64_t gathering_time() { return std::min(share(kGathering), left_of(kGatherings)); }
 
 uint64_t time_in_holds() {
   const uint64_t begin = steering.holds_begin.load(), time = now();
@@ -59,13 +65,16 @@ void hold() {
            time_in_holds() < std::min(share(kLongestHold), left_of(kHolds));
   };
   if (steering.held.fetch_add(1) < kMaxHeld && is_wanted()) {
-    uint64_t none = 0, last_seen_going = now();
+    uint64_t none = 0, last_seen_going = now(), exiters_time = 0;
     steering.holds_begin.compare_exchange_strong(none, last_seen_going);
     steering.has_delayed.store(true);
     do {
       nap(2 * kNap);
-      if (activity_of(steering.exiter.load()) != Activity::kParked) last_seen_going = now();
-      if (now() - last_seen_going > kUntilNeeded) steering.released_step.store(steering.step.load());
+      // Only the clock is read while the exit runs: to ask for more takes a descriptor, which the exit may count on.
+      const uint32_t exiter = steering.exiter.load();
+      if (const uint64_t time = cpu_time_of(exiter); time != std::exchange(exiters_time, time)) last_seen_going = now();
+      if (now() - last_seen_going > kUntilNeeded && activity_of(exiter) >= Activity::kPatient)
+        steering.released_step.store(steering.step.load());
     } while (is_wanted());
   }
   steering.held.fetch_sub(1);
@@ -111,6 +120,7 @@ bool is_veteran(uint32_t thread) { return steering.is_any_place_passed.load() ||
 // One that has a single job must not be given the time to finish it.
 void begin_holding() {
   steering.exiter.store(this_thread());
+  steering.can_follow.store(can_follow_threads());
   steering.is_gathering.store(true);
   steering.is_holding.store(true);
   static bool has_veteran;
@@ -125,7 +135,7 @@ void begin_holding() {
     return false;
   });
   const bool has_looper = steering.looping_sleepers.load() > 0;
-  linger_while(share(kGathering), [] { return steering.looping_sleepers.load() > 0 && !steering.held.load(); });
+  linger_while(gathering_time(), [] { return steering.looping_sleepers.load() > 0; });
   linger_while(has_veteran ? kGather : has_looper ? kTurn : 0, [] { return !steering.held.load(); });
   steering.is_gathering.store(false);
 }
@@ -142,6 +152,21 @@ void give_a_turn() {
                [=] { return find_other_thread(is_running) != 0; });
 }
 
+bool may_be_gathered() {
+  const uint32_t main = pythons_thread.load(std::memory_order_relaxed);
+  return main && (!is_asker || steering.is_gathering_askers.load()) && main != this_thread();
+}
+
+// False if it is too early for that, or too late.
+bool hold_until_python_finalises() {
+  if (!std::exchange(is_asker, true)) steering.askers.fetch_add(1);
+  if (!steering.is_gathering_askers.load() || is_python_finalising() || python<int>("PyGILState_Check")) return false;
+  steering.held_askers.fetch_add(1);
+  steering.has_delayed.store(true);
+  for (const uint64_t begin = now(); !is_python_finalising() && now() - begin < share(kLongestHold);) nap(kNap);
+  return true;
+}
+
 }  // namespace
 
 void provoke_for_python() { pythons_thread.store(this_thread()); }
@@ -150,12 +175,14 @@ void provoke_for_python() { pythons_thread.store(this_thread()); }
 // does not use the budget up.
 void before_asking_for_gil() {
   const uint32_t main = pythons_thread.load();
-  if (!main || main == this_thread() || steering.asks.fetch_add(1) < header().asks_to_skip) return;
+  if (!main || main == this_thread() || hold_until_python_finalises()) return;
+  if (steering.asks.fetch_add(1) < header().asks_to_skip) return;
   const auto has_budget = [] { return left_of(has_exit_begun() ? kAsksInExit : kAsksBeforeExit) > 0; };
   if (!has_budget() || is_python_finalising() || python<int>("PyGILState_Check")) return;
   steering.spent.fetch_add(kLook);
   const uint64_t begin = now(), first = cpu_time_of(main);
   for (uint64_t seen = first, idle = 0; has_budget() && !is_python_finalising() && now() - begin < share(100);) {
+    if (hold_until_python_finalises()) return;
     const bool is_running = activity_of(main) == Activity::kRunning;
     idle += is_running ? 0 : kNap;
     // It may be about to be woken. That is worth a little of the budget only, since most such asks are harmless.
@@ -165,6 +192,28 @@ void before_asking_for_gil() {
     const uint64_t before = std::exchange(seen, std::max(seen, cpu_time_of(main)));
     steering.spent.fetch_add(is_running ? seen - before : kNap);
   }
+}
+
+// It may have the lock of one of Python's streams.
+void before_writing() {
+  if (may_be_gathered() && is_python_thread()) hold_until_python_finalises();
+}
+
+// What the extension does next may need its static objects, and then it needs the GIL.
+void after_giving_gil_up(uintptr_t caller, uintptr_t function) {
+  if (!may_be_gathered() || module_at(caller) == module_at(function) || !hold_until_python_finalises()) return;
+  const uint64_t end = now() + std::min(share(kLongestHold), left_of(kHolds));
+  while (!steering.is_over.load() && !is_dying() && now() < end) nap(kNap);
+}
+
+// A thread that has called an extension before is likely to call it again.
+void provoke_before_python_finalises() {
+  if (!header().provoke_ms || !steering.askers.load()) return;
+  void *own = python("PyEval_SaveThread");
+  steering.is_gathering_askers.store(true);
+  linger_while(gathering_time(),
+               [] { return steering.held_askers.load() < steering.askers.load() && may_any_thread_run(); });
+  python<void>("PyEval_RestoreThread", own);
 }
 
 void note_thread_starter() {
@@ -194,6 +243,7 @@ void provoke_after_exit() {
   if (asks > header().most_asks.load()) header().most_asks.store(asks);
   steering.spent.fetch_add(time_in_holds());
   steering.is_holding.store(false);
+  steering.is_over.store(true);
   const Outstaying outstaying;  // or the wait would cost it its status, and the output that is still in its buffers
   linger_while(left_of(100), may_any_thread_run);
 }
@@ -227,11 +277,11 @@ uint32_t on_sleep(bool has_mutex) {
   return is_joinable * kJoinable | is_looping * kLooping;
 }
 
-void on_wake(uint32_t sleeper) {
+void on_wake(uint32_t sleeper, const void *mutex) {
   if (sleeper & kJoinable) steering.joinable_sleepers.fetch_sub(1);
   if (sleeper & kJoinable && !is_detached()) steering.joinable_wakes.fetch_add(1);
   const bool is_awaited = sleeper & kLooping && steering.is_gathering.load();
-  if (is_awaited && habit != kPassesPlaces && follow_into_next_round()) return;
+  if (is_awaited && habit != kPassesPlaces && steering.can_follow.load() && follow_into_next_round(mutex)) return;
   if (sleeper & kLooping) steering.looping_sleepers.fetch_sub(1);
   if (!steering.is_holding.load(std::memory_order_relaxed) || (is_awaited && habit == kPassesPlaces)) return;
   habit == kSleptOnce ? hold() : hold_if_detached();

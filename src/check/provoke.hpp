@@ -15,6 +15,11 @@ namespace l0guard::check {
 // This thread runs Python's `main`.
 void provoke_for_python();
 void before_asking_for_gil();
+void before_writing();
+// The code at `caller` has called that function of the interpreter's.
+void after_giving_gil_up(uintptr_t caller, uintptr_t function);
+// With the GIL, after the program's last `atexit` callback.
+void provoke_before_python_finalises();
 // This thread is about to start another.
 void note_thread_starter();
 

@@ -82,6 +82,7 @@ void on_python_starts(bool) {
   provoke_for_python();
   add_python_callback([] {
     take_step();
+    provoke_before_python_finalises();
     keep_frames_of_threads();
   });
   hook_python_callbacks();

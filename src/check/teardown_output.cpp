@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "check/exit_handlers.hpp"
+#include "check/exit_progress.hpp"
+#include "check/provoke.hpp"
 #include "check/stack.hpp"
 #include "inject/stack.hpp"
 
@@ -14,7 +16,8 @@ namespace {
 // A step may write millions of lines.
 constexpr uint32_t kMaxLooks = 64;
 
-// In pairs: a library, and a place in another module. Only a thread that has the lock adds one.
+// In pairs: a library, and a place in another module, or in its own if it is unloaded before the exit. Only a thread
+// that has the lock adds one.
 Frame places[4 * kMaxModules];
 std::atomic<size_t> count;
 
@@ -34,7 +37,8 @@ void note(const Frame &owner, const Frame &place) {
   const Stack stack = Stack::top(Stack::kMaxDepth);
   for (const Frame &frame : Frames(stack)) {
     if (frame.state & kAroundStep) break;
-    if (frame.module != owner.name && !(frame.state & kFinalised)) note(frame_in(owner, owner.base), frame);
+    if (frame.module == owner.name ? !has_exit_begun() : !(frame.state & kFinalised))
+      note(frame_in(owner, owner.base), frame);
   }
 }
 
@@ -51,6 +55,7 @@ namespace l0guard::inject {
 using namespace check;
 
 void on_output(uintptr_t caller) {
+  before_writing();
   const Step *step = running_step();
   if (!step || !step->library || std::exchange(step->last_writer, caller) == caller || step->looks == kMaxLooks) return;
   ++step->looks;

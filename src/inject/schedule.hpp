@@ -18,9 +18,10 @@ namespace l0guard::inject {
 
 // The tool defines these.
 
-// The thread is about to sleep, or to wait for a condition with a time limit. The answer comes back with `on_wake`.
+// The thread is about to sleep, or to wait with a time limit. The answer comes back with `on_wake`, and so does the
+// mutex that a wait for a condition has taken again.
 uint32_t on_sleep(bool has_mutex);
-void on_wake(uint32_t answer);
+void on_wake(uint32_t answer, const void *mutex);
 // It is about to lock a mutex.
 void on_lock();
 // In a signal handler: see `interrupt_while_computing` and `follow_into_next_round`.
@@ -47,6 +48,7 @@ struct Unwinding {
 enum class Activity : uint8_t {
   kRunning,  // or ready to run
   kWaiting,  // for a time to pass, or for something outside the process
+  kPatient,  // for another thread, with a time limit
   kParked    // only another thread can wake it, or it is gone
 };
 Activity activity_of(uint32_t thread);
@@ -62,9 +64,10 @@ void nap(uint32_t duration);
 
 // Brings `on_computing` to the thread once it has computed for a moment, if the system can do that between its calls.
 void interrupt_while_computing(uint32_t thread);
-// As the last thing in `on_wake`. Brings `on_next_round` once the thread has found that its loop is to go on, or cannot
-// be followed any further. False if the system cannot follow it at all.
-bool follow_into_next_round();
+// Only if the first says so, the second may be the last thing in `on_wake`. It brings `on_next_round` once the thread
+// has found that its loop is to go on, or cannot be followed any further. False if this thread cannot be followed.
+bool can_follow_threads();
+bool follow_into_next_round(const void *mutex);
 
 // While one lives, a timer or another process's request to end does nothing, where by default it would end the process.
 // It is for a process that would have been gone by now.

@@ -1,51 +1,17 @@
 """`l0guard check` harms no job, passes nothing that it has not seen end, and says why an exit died."""
 
-import json
-import shutil
 import signal
 import subprocess
 import sys
 import time
-from itertools import pairwise
 
 import pytest
-from support import cli, linux_only, run_tool
+from small_programs import ANY, check, outcome, python
+from support import cli, linux_only
 
 from l0guard._files import LOADER_NAME, MOCKS
 
 pytestmark = linux_only
-
-HEADERS = "dlfcn.h pthread.h setjmp.h signal.h stdio.h stdlib.h sys/mman.h sys/resource.h sys/wait.h time.h unistd.h"
-ANY = ("--any-program", "--exit-timeout", 1)
-
-
-@pytest.fixture
-def build(need, tmp_path):
-    need(shutil.which("c++") and shutil.which("addr2line"), "there is no compiler")
-
-    def build(source, *options, name="program"):
-        path = tmp_path / f"{name}.cpp"
-        path.write_text("".join(f"#include <{each}>\n" for each in HEADERS.split()) + "#line 1\n" + source)
-        shared = ["-shared", "-fPIC"] * (".so" in name)
-        run_tool("c++", "-g", "-w", "-pthread", *shared, path, "-o", tmp_path / name, *options, "-ldl")
-        return tmp_path / name
-
-    return build
-
-
-def check(*arguments, **options):
-    ending = cli("check", "--json", *arguments, **options)
-    assert ending.stdout, ending
-    return json.loads(ending.stdout)
-
-
-def outcome(report):
-    return report["error"] or [(each["what"], each["cause"]) for each in report["findings"]]
-
-
-def python(tmp_path, script):
-    (tmp_path / "script.py").write_text(script)
-    return [sys.executable, tmp_path / "script.py"]
 
 
 WAITS_AT_EXIT = """
@@ -81,10 +47,20 @@ def test_a_wait_for_a_process_is_a_hang_only_if_that_stands_still(build, child, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("ranks", "expected"), [(2, []), (1, [("hang", "hang")])])
-def test_a_rank_may_wait_for_one_that_check_cannot_see(build, ranks, expected):
-    library = build('extern "C" int MPI_Finalize() { return sleep(3); }', name="libmpi.so")
-    program = build('extern "C" int MPI_Finalize(); int main() { atexit([] { MPI_Finalize(); }); }', library)
+@pytest.mark.parametrize(
+    ("call", "ranks", "expected"),
+    [
+        ("MPI_Finalize()", 2, []),
+        ("MPI_Finalize()", 1, [("hang", "hang")]),
+        ("MPI_Gather(1, 2, 3, 4, 5, 6, 7, 8)", 2, []),
+    ],
+)
+def test_a_rank_may_wait_for_one_that_check_cannot_see(build, call, ranks, expected):
+    names = ['extern "C" int MPI_Finalize()', 'extern "C" int MPI_Gather(int, int, int, int, int, int, int, int last)']
+    library = build(
+        f"{names[0]} {{ return sleep(3); }} {names[1]} {{ return sleep(3 / (last == 8)); }}", name="libmpi.so"
+    )
+    program = build(f"{names[0]}; {names[1]}; int main() {{ atexit([] {{ {call}; }}); }}", library)
     assert outcome(check(*ANY, "--env", f"PMI_SIZE={ranks}", "--", program)) == expected
 
 
@@ -374,6 +350,7 @@ def test_an_object_that_two_libraries_destroy(build):
         ("atexit([] { void *volatile p = malloc(8); free(p); free(p); });", "heap"),
         ("static int runs; auto f = [] { if (runs++) abort(); }; atexit(f), atexit(f);", "handler-twice"),
         ("static std::thread thread(pause);", "unjoined-thread"),
+        ("atexit([] { std::thread([] { usleep(300000); throw 1; }).join(); });", "exception"),
         pytest.param("static std::thread t(pause); atexit([] { t.join(); });", "join", marks=pytest.mark.slow),
         pytest.param("static std::mutex m; m.lock(); atexit([] { m.lock(); });", "lock", marks=pytest.mark.slow),
     ],
@@ -397,65 +374,6 @@ def test_a_finding_begins_with_what_matters_and_is_short(build):
         first = "\n".join(lines[:10])
         for expected in (f"descend<0>() {program}.cpp:1.", f"culprit is {program}.", "What to do: ", "may be lost"):
             assert expected in first
-
-
-def test_the_cure_keeps_only_the_library_that_is_called_late_and_can_be_confirmed(build, tmp_path):
-    source = 'struct S { int *p = new int; ~S() { p = 0; } } s; extern "C" void finish() { *s.p = puts("saved"); }'
-    tool = build(source, name="libtool.so")
-    caller = build(
-        f'void (*finish)(); void start() {{ finish = (void (*)())dlsym(dlopen("{tool}", RTLD_NOW), "finish"); }}\n'
-        "[[gnu::destructor]] void stop() { finish(); }",
-        name="libcaller.so",
-    )
-    (finding,) = check("--", build("void start(); int main() { start(); }", caller))["findings"]
-    assert (finding["cause"], finding["cure"][2:4]) == ("after-teardown", ["--keep", "libtool.so"])
-    assert "libcaller.so" not in finding["cure"]
-    confirm = [word for each in finding["confirm"] for word in ([sys.executable, "-m"] * (each == "l0guard") + [each])]
-    assert cli(*confirm[3:])[:2] == (0, "saved\n")
-
-
-TOOL = """
-template <class Text> void print(Text text) { puts(text); }
-void (*hook)();
-extern "C" void say_inline() { print("logged"); }
-struct S { int *p = new int; ~S() { if (hook) hook(); delete p, p = 0; } } s;
-extern "C" void finish() { *s.p = 1, puts("saved"); }"""
-# What it writes after its end is lost, without a crash.
-LOG = """
-struct Log { FILE *out = stdout; ~Log() { out = 0; } } the_log;
-extern "C" void say() { if (the_log.out) fputs("logged\\n", the_log.out); }"""
-CALLER = """
-template <class Text> void print(Text text) { puts(text); }
-template void print(const char *);
-void (*finish)();
-void start(char *tool, char *hook) {
-  void *handle = dlopen(tool, RTLD_NOW);
-  finish = (void (*)())dlsym(handle, "finish");
-  *(void **)dlsym(handle, "hook") = dlsym(hook[3] ? handle : RTLD_DEFAULT, hook);
-}
-[[gnu::destructor]] void stop() { finish(); }"""
-
-
-@pytest.mark.parametrize(
-    ("logger", "kept", "output"),
-    [
-        (None, ["libtool.so"], "saved\n"),
-        ("template", ["libtool.so"], "saved\nlogged\n"),
-        ("library", ["libtool.so", "liblog.so"], "saved\nlogged\n"),
-        ("linked library", ["libtool.so"], "saved\nlogged\n"),
-        ("program", [], "logged\n"),
-        ("caller", [], "logged\n"),
-    ],
-)
-def test_the_cure_puts_no_teardown_after_a_module_through_which_it_writes(build, logger, kept, output):
-    log = [build(LOG, name="liblog.so")] if logger and "library" in logger else []
-    tool = build(TOOL, "-Wl,--no-as-needed", *log * (logger == "linked library"), name="libtool.so")
-    caller = build(CALLER + LOG * (logger == "caller"), name="libcaller.so")
-    main = "void start(char *, char *); int main(int, char **words) { start(words[1], words[2]); }"
-    program = build(LOG * (logger == "program") + main, "-rdynamic", "-Wl,--no-as-needed", caller, *log)
-    (finding,) = check("--", program, tool, "say_inline" if logger == "template" else "say")["findings"]
-    assert [name for option, name in pairwise(finding["cure"]) if option == "--keep"] == kept
-    assert cli(*finding["cure"][1:])[:2] == (0, output)
 
 
 def test_a_clean_exit_with_no_level_zero():

@@ -85,7 +85,8 @@ uint64_t cpu_time_of(uint32_t thread) {
 
 void nap(uint32_t duration) { Sleep((duration + 999) / 1000); }
 void interrupt_while_computing(uint32_t) {}
-bool follow_into_next_round() { return false; }
+bool can_follow_threads() { return false; }
+bool follow_into_next_round(const void *) { return false; }
 
 // Windows has no such signals.
 Outstaying::Outstaying() = default;

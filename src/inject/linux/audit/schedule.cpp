@@ -23,11 +23,17 @@ namespace {
 using Word = uintptr_t;
 
 template <class Call>
-auto around_sleep(Call call, bool has_mutex = false) {
-  const uint32_t answer = on_sleep(has_mutex);
+auto around_sleep(Call call, Word mutex = 0) {
+  const uint32_t answer = on_sleep(mutex);
   const auto result = call();
-  on_wake(answer);
+  on_wake(answer, reinterpret_cast<void *>(mutex));
   return result;
+}
+
+// Without a limit it is no sleep, but a wait for something to happen.
+template <class Call>
+auto around_wait(bool has_limit, Call call) {
+  return has_limit ? around_sleep(call) : call();
 }
 
 clockid_t clock_of(uint32_t thread) { return static_cast<clockid_t>(~thread << 3 | 6); }
@@ -87,15 +93,39 @@ L0GUARD_HOOK("clock_nanosleep", int, clock_sleep, (int clock, int flags, Word ti
 }
 
 L0GUARD_HOOK("poll", int, poll, (Word files, Word count, int limit)) {
-  return limit <= 0 ? real_poll(files, count, limit) : around_sleep([=] { return real_poll(files, count, limit); });
+  return around_wait(limit > 0, [=] { return real_poll(files, count, limit); });
+}
+
+L0GUARD_HOOK("ppoll", int, precise_poll, (Word files, Word count, Word limit, Word mask)) {
+  return around_wait(limit, [=] { return real_precise_poll(files, count, limit, mask); });
+}
+
+L0GUARD_HOOK("select", int, select, (int count, Word reading, Word writing, Word failing, Word limit)) {
+  return around_wait(limit, [=] { return real_select(count, reading, writing, failing, limit); });
+}
+
+L0GUARD_HOOK("epoll_wait", int, epoll, (int set, Word events, int count, int limit)) {
+  return around_wait(limit > 0, [=] { return real_epoll(set, events, count, limit); });
+}
+
+L0GUARD_HOOK("epoll_pwait", int, masked_epoll, (int set, Word events, int count, int limit, Word mask)) {
+  return around_wait(limit > 0, [=] { return real_masked_epoll(set, events, count, limit, mask); });
+}
+
+L0GUARD_HOOK("sem_timedwait", int, timed_take, (Word semaphore, Word time)) {
+  return around_sleep([=] { return real_timed_take(semaphore, time); });
+}
+
+L0GUARD_HOOK("sem_clockwait", int, clock_take, (Word semaphore, int clock, Word time)) {
+  return around_sleep([=] { return real_clock_take(semaphore, clock, time); });
 }
 
 L0GUARD_HOOK("pthread_cond_timedwait", int, timed_wait, (Word condition, Word mutex, Word time)) {
-  return around_sleep([=] { return real_timed_wait(condition, mutex, time); }, true);
+  return around_sleep([=] { return real_timed_wait(condition, mutex, time); }, mutex);
 }
 
 L0GUARD_HOOK("pthread_cond_clockwait", int, clock_wait, (Word condition, Word mutex, int clock, Word time)) {
-  return around_sleep([=] { return real_clock_wait(condition, mutex, clock, time); }, true);
+  return around_sleep([=] { return real_clock_wait(condition, mutex, clock, time); }, mutex);
 }
 
 L0GUARD_HOOK("pthread_mutex_lock", int, lock, (Word mutex)) {
@@ -139,7 +169,7 @@ Activity activity_of(uint32_t thread) {
   if (call == SYS_pause) return Activity::kParked;
 #endif
   const bool is_endless = (call == SYS_futex && !arguments[3]) || (call == SYS_ppoll && !arguments[1] && !arguments[2]);
-  return is_endless ? Activity::kParked : Activity::kWaiting;
+  return is_endless ? Activity::kParked : call == SYS_futex ? Activity::kPatient : Activity::kWaiting;
 }
 
 uint32_t find_other_thread(bool (*test)(uint32_t)) {
