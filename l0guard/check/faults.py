@@ -90,10 +90,15 @@ def running(step: Step | None) -> Running | None:
     return Running(step.kind, stacks.native([step.function]), blame.owner_of(step).module, registration)
 
 
-def _blame_pythons_user(seen: Records, death: Death) -> str | None:
+def _blame_pythons_user(seen: Records, process: int, death: Death) -> str | None:
     """Where the thread has only the interpreter's code: the Python code of another thread, or else the script."""
     others = (frame.module for thread in death.threads for frame in blame.suspects(thread.stack) if not frame.place)
-    scripts = (os.path.abspath(word) for word in seen.command if word.endswith(".py"))
+    names = [each.name for each in seen.of("python-script") if each.process == process]
+    names = names or [word for word in seen.command if word.endswith(".py")]
+    # Python's own frames have that name for the code of `-c`.
+    scripts = (
+        "<string>" if name == "-c" else os.path.abspath(name) if os.path.isfile(name) else name for name in names
+    )
     return next(others, None) or next(scripts, None)
 
 
@@ -114,7 +119,7 @@ def _finding(seen: Records, process: int, death: Death, step: Step | None, remar
         native = [] if death.python_waits else [frame for frame in suspects if frame.place]
         culprit = (native or suspects)[0].module
     elif not suspects and not step and any(frame.place and Sort.INTERPRETER in frame.place.sort for frame in stack):
-        culprit = _blame_pythons_user(seen, death) or culprit
+        culprit = _blame_pythons_user(seen, process, death) or culprit
     # A crash that no handler saw cannot be rescued, and what is merely still running is nobody's fault.
     has_cure = death.at_exit and not death.on_device and (stack or step or not death.signal)
     return replace(

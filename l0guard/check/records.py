@@ -101,7 +101,8 @@ class Record:
     - crash or hang, with the parts thread, modules and recorded; a thread's origin is its step
     - written-through, a part of a crash. Its stack is pairs: a library, and a frame of its teardown's output
     - the parts python, python-awaits, used-later and label; twice, of a step that destroys what another has
-    - python-threads, their frames as finalisation began; python-starts-threads; signalled, for a call of `kill`
+    - python-threads, their frames as finalisation began; python-starts-threads; python-script, `sys.argv[0]`
+    - signalled, for a call of `kill`
     - unwatched, for a module; started, for a program whose process was never watched
     - on Windows: child, with the judge's handle of it; killed, with a part for each thread that the exit killed, which
       is the origin of a later crash or hang; detach, the cause of a late call into a runtime other than Level Zero

@@ -1,5 +1,6 @@
 // Python's part of an exit: its `atexit` callbacks, each a step, and then its finalisation.
 #include <cstdio>
+#include <utility>
 
 #include "check/exit_progress.hpp"
 #include "check/provoke.hpp"
@@ -28,6 +29,17 @@ const char *text_of(void *code, const char *attribute) {
   discard(value);
   if (!text) python<void>("PyErr_Clear");
   return text ? text : "???";
+}
+
+// With the GIL. It is to blame for a death in which only the interpreter's code is seen.
+void note_script() {
+  static uint32_t noted_in;
+  if (std::exchange(noted_in, this_process()) == this_process()) return;
+  void *words = python("PySys_GetObject", "argv"),
+       *first = words ? python("PyList_GetItem", words, intptr_t{0}) : nullptr;
+  if (const char *name = first ? python<const char *>("PyUnicode_AsUTF8", first) : nullptr)
+    append({"python-script", name}, {}, false);
+  python<void>("PyErr_Clear");
 }
 
 // In the words of Python's own dump. Returns the text's new end.
@@ -82,6 +94,7 @@ void on_python_starts(bool) {
   provoke_for_python();
   add_python_callback([] {
     take_step();
+    note_script();
     provoke_before_python_finalises();
     keep_frames_of_threads();
   });
@@ -89,7 +102,7 @@ void on_python_starts(bool) {
 }
 
 void on_python_callback(bool has_frame) {
-  if (!has_frame) take_step();
+  if (!has_frame) take_step(), note_script();
 }
 
 // In case the program has cleared the callbacks.

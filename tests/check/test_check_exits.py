@@ -311,6 +311,14 @@ def test_the_timer_that_holds_a_thread_does_not_stop_the_record_of_its_crash(bui
     assert check("--exit-timeout", 5, "--", program)["exit_code"] == -signal.SIGSEGV
 
 
+@pytest.mark.parametrize(("words", "culprit"), [('"-c", CODE', "<string>"), ('"child.py"', "child.py")])
+def test_a_python_child_that_dies_in_no_code_of_its_own_is_the_culprit(tmp_path, words, culprit):
+    (tmp_path / "child.py").write_text(code := "import atexit, os; atexit.register(os.abort)")
+    command = python(tmp_path, f"import subprocess, sys; CODE = {code!r}; subprocess.run([sys.executable, {words}])")
+    (finding,) = check("--", *command, folder=tmp_path)["findings"]
+    assert finding["culprit"].removeprefix(f"{tmp_path}/") == culprit
+
+
 def test_a_join_of_a_thread_that_is_not_there(build):
     (finding,) = check("--", build("int main() { atexit([] { pthread_join(4096, 0); }); }"))["findings"]
     assert finding["cause"] == "absent-thread"
