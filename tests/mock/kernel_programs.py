@@ -313,6 +313,22 @@ def ids_may_be_read_through_casts_when_subgroups_span_rows():
     assert list(out) == [item % 32 for item in range(96)], list(out)
 
 
+def a_launch_keeps_its_dimensions_when_subgroups_span_rows():
+    dimensions, out = kernel(module(code("SUBGROUPS")), "dimensions"), array(c_int, *[0] * 32)
+    for groups, size, expected in [((1,), (6, 4), 2), ((1, 1, 2), (6, 4), 3), ((1,), (6, 1, 4), 3)]:
+        run(dimensions, pointer(out), groups=groups, size=size)
+        assert out[0] == expected, (groups, size, out[0])
+
+
+def a_function_of_another_module_has_the_same_subgroups():
+    client, out = module(code("GROUP_CLIENT")), array(c_int, *[0] * 96)
+    assert link(client, module(code("GROUP_LIBRARY"))) == 0
+    run(kernel(client, "third"), pointer(out), size=(96,))
+    assert list(out) == [3] * 96, list(out)
+    run(kernel(client, "lanes"), pointer(out), size=(6, 16))
+    assert list(out) == [item % 32 for item in range(96)], list(out)
+
+
 def a_broadcast_reaches_all_of_a_wide_subgroup():
     out = array(c_int64, *[0] * 4 * 96)
     run(kernel(module(code("SUBGROUPS")), "broadcasts"), pointer(out), size=(96,))
@@ -506,6 +522,32 @@ def read_device_memory_after_many_kernels():
         run(add, c_void_p(memory), c_int(1))
     assert signal.SIGSEGV in signal.pthread_sigmask(signal.SIG_SETMASK, before)
     ctypes.string_at(many[0], 1)
+
+
+def free_by_policy_under_a_kernel_that_finds_it_in_a_table():
+    through = kernel(module(code("POINTERS")), "through_a_table")
+    gpu.call("zeKernelSetIndirectAccess", through, 7)
+    memory, go = gpu.memory(), gpu.event()
+    launch(through, pointer(array(c_uint64, memory)), waits=[go])
+    gpu.call("zeMemFreeExt", gpu.context, described(0x1000A, "I", 2), memory)
+    gpu.call("zeEventHostSignal", go)
+    gpu.wait(commands)
+
+
+def use_a_table_with_faults_ignored():
+    signal.signal(signal.SIGSEGV, signal.SIG_IGN)
+    a_kernel_finds_device_memory_in_a_table()
+
+
+def use_a_table_on_threads_that_block_faults():
+    """The program starts the CPU runtime's threads itself."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    opencl, platform, device = ctypes.CDLL(os.environ["L0GUARD_MOCK_CPU_RUNTIME"]), c_void_p(), c_void_p()
+    opencl.clGetPlatformIDs(1, byref(platform), None)
+    opencl.clGetDeviceIDs(platform, c_uint64(2), 1, byref(device), None)
+    opencl.clCreateContext(None, 1, byref(device), None, None, None)
+    slowly, table = kernel(module(code("POINTERS")), "slowly"), array(c_uint64, *[gpu.memory() for _ in range(256)])
+    run(slowly, pointer(table), groups=(256,))
 
 
 def follow_a_null_pointer():

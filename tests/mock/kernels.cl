@@ -109,6 +109,8 @@ __attribute__((intel_reqd_sub_group_size(32))) kernel void broadcasts(global lon
   out[3] = get_sub_group_size();
 }
 
+kernel void dimensions(global uint *out) { out[get_sub_group_local_id()] = get_work_dim(); }
+
 global int calls;
 kernel void counts(global int *out) { *out = atomic_inc(&calls) + get_sub_group_id(); }
 
@@ -124,6 +126,20 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void one_subgroup_rotates(
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
   }
   values[item] = room[item];
+}
+#endif
+
+#ifdef GROUP_LIBRARY
+int from_third(int value) { return work_group_broadcast(value, 3); }
+__attribute__((overloadable)) int lane(void) { return get_sub_group_local_id(); }
+#endif
+
+#ifdef GROUP_CLIENT
+int from_third(int value);
+__attribute__((overloadable)) int lane(void);
+kernel void third(global int *out) { out[get_local_linear_id()] = from_third(get_local_linear_id()); }
+__attribute__((intel_reqd_sub_group_size(32))) kernel void lanes(global int *out) {
+  out[get_local_linear_id()] = lane();
 }
 #endif
 
@@ -200,5 +216,8 @@ kernel void captured(Captures captures) { put_last(&captures); }
 kernel void only_noted(global int *given, global ulong *out) { *out = given ? (ulong)given : 0; }
 kernel void either(global int *given, global int *other) { *(get_global_id(0) ? other : given) = 1; }
 kernel void through_a_table(global ulong *table) { ((global int *)table[0])[get_global_id(0) << 20] = 7; }
+kernel void slowly(global ulong *table) {
+  for (int turn = 0; turn < 1000000; ++turn) *(volatile global int *)table[get_group_id(0)] = turn;
+}
 kernel void in_a_section(global int *base, long first) { base[first] = 1; }
 #endif

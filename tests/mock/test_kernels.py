@@ -205,6 +205,19 @@ def test_check_names_the_code_that_crashed(spirv, cpu, name, said):
     assert said in report["findings"][0]["explanation"]
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "free_by_policy_under_a_kernel_that_finds_it_in_a_table",
+        "use_a_table_with_faults_ignored",
+        "use_a_table_on_threads_that_block_faults",
+    ],
+)
+def test_check_lets_a_kernel_reach_the_memory_that_it_finds(spirv, cpu, name):
+    ending, report = check(cpu, "--", sys.executable, HERE / "kernel_programs.py", name, spirv)
+    assert (ending.code, report["findings"], report["failures"]) == (0, [], []), ending.stderr
+
+
 def test_check_says_that_kernels_were_skipped(spirv, cpu):
     ending, report = check(
         cpu, "--kernels", "skip", "--", sys.executable, HERE / "kernel_programs.py", "launch_twice", spirv

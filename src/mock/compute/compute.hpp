@@ -79,6 +79,8 @@ struct Runtime {
   Job *(*start)(Kernel *kernel, const Argument *arguments, size_t count, const Grid &grid, bool is_brief, Error &error);
   // Waits for at most this many nanoseconds. Unless it is still running, the job is then gone.
   Outcome (*await)(Job *job, uint64_t timeout, Error &error);
+  // Whether a signal handler would hear of a fault in a kernel that starts now.
+  bool (*can_take_faults)();
 };
 
 // The library's one export. `found` says whether there is a runtime on this machine, even if it does not work.

@@ -10,7 +10,7 @@ namespace l0guard::compute {
 namespace {
 
 constexpr Runtime kRuntime = {build,          release_program, find_variable, find_function, make_kernel,
-                              release_kernel, needs_of,        start,         await};
+                              release_kernel, needs_of,        start,         await,         can_take_faults};
 
 bool is_missing;
 Error failure;
@@ -39,6 +39,7 @@ void open_runtime() {
   is_missing = !find_runtime(path);
   if (is_missing) return;
   const Containment containment;
+  inspect_earlier_threads();
   void *library = load_for_good(path);
   if (!library) {
     std::snprintf(failure.text, sizeof failure.text, "the CPU runtime does not load: %.900s", os::load_error().bytes);

@@ -25,6 +25,12 @@ const char *open_once();
 // Calls `function` with the environment variable set to 1.
 void with_switch_on(const char *variable, void (*function)());
 
+// The runtime shares its threads with the program's own use of TBB, so the program may have started them. Only for
+// open_runtime, before it loads the runtime.
+void inspect_earlier_threads();
+// False if a fault in a kernel may end the process unheard: the program ignores the signal, or those threads block it.
+bool can_take_faults();
+
 // A scope in which this thread, and any that the runtime starts from it, can take a fault and go on. Under `check`,
 // that is how a kernel opens device memory. The program may have blocked the signal.
 class FaultsAllowed {

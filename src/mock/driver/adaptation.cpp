@@ -12,10 +12,12 @@ using namespace spv;
 
 class Adapter {
  public:
-  explicit Adapter(const Spirv &module) : module_(module) {}
+  Adapter(const Spirv &module, uint32_t imported) : module_(module) {
+    for (const EntryPoint &kernel : module.entry_points) kernels_.add(linked(kernel, imported));
+  }
 
   Vector<uint32_t> adapt(uint32_t subgroup_size) {
-    const bool sets_sizes = std::any_of(module_.entry_points.begin(), module_.entry_points.end(),
+    const bool sets_sizes = std::any_of(kernels_.begin(), kernels_.end(),
                                         [](const EntryPoint &kernel) { return kernel.leaves_size_open(); });
     out_.append(module_.words.begin(), kHeaderWords);
     if (sets_sizes) put(kCapability, {kSubgroupDispatch});
@@ -23,7 +25,7 @@ class Adapter {
     size_t kernels = 0;
     for (at_ = kHeaderWords; at_ < module_.words.size(); at_ += length()) {
       if (!names_a_lock()) copy();
-      if (operation() == kEntryPoint && ++kernels == module_.entry_points.size()) require_size(subgroup_size);
+      if (operation() == kEntryPoint && ++kernels == kernels_.size()) require_size(subgroup_size);
     }
     return out_;
   }
@@ -39,7 +41,7 @@ class Adapter {
   }
 
   void require_size(uint32_t size) {
-    for (const EntryPoint &kernel : module_.entry_points) {
+    for (const EntryPoint &kernel : kernels_) {
       if (kernel.leaves_size_open())
         put(kExecutionMode, {kernel.id, kSubgroupSize, kernel.broadcasts ? std::min(size, kWidestBroadcast) : size});
     }
@@ -61,12 +63,15 @@ class Adapter {
   }
 
   const Spirv &module_;
+  Vector<EntryPoint> kernels_;
   size_t at_ = 0;
   Vector<uint32_t> out_;
 };
 
 }  // namespace
 
-Vector<uint32_t> adapted(const Spirv &module, uint32_t subgroup_size) { return Adapter(module).adapt(subgroup_size); }
+Vector<uint32_t> adapted(const Spirv &module, uint32_t imported, uint32_t subgroup_size) {
+  return Adapter(module, imported).adapt(subgroup_size);
+}
 
 }  // namespace l0guard::mock

@@ -6,6 +6,7 @@
 namespace l0guard::mock {
 
 // Its changed words. Each kernel that sees its subgroups and leaves their size open then requires this size.
-Vector<uint32_t> adapted(const Spirv &module, uint32_t subgroup_size);
+// `imported` is from `imported_traits`.
+Vector<uint32_t> adapted(const Spirv &module, uint32_t imported, uint32_t subgroup_size);
 
 }  // namespace l0guard::mock

@@ -23,7 +23,7 @@ void put(Words &words, Operation operation, std::initializer_list<uint32_t> oper
 
 bool depends_on_shape(uint32_t built_in) {
   return built_in == kWorkgroupSize || built_in == kLocalId || built_in == kGlobalId ||
-         (built_in >= kGlobalSize && built_in <= kGlobalLinearId);
+         (built_in >= kWorkDim && built_in <= kGlobalLinearId);
 }
 
 class Flattener {
@@ -89,7 +89,8 @@ class Flattener {
     }
     if (operation == kDecorate && operand(2) == kLinkage && operand(length() - 1) == kImportLinkage) {
       const auto *name = reinterpret_cast<const char *>(&words_[at_] + 3);  // the last word has a null at the latest
-      for (const char *part : {"BuiltIn", "get_global", "get_local", "get_enqueued", "work_group_broadcast"}) {
+      for (const char *part :
+           {"BuiltIn", "get_global", "get_local", "get_enqueued", "get_work_dim", "work_group_broadcast"}) {
         about(1).is_named_for_ids = about(1).is_named_for_ids || (length() > 3 && std::strstr(name, part));
       }
     }
@@ -193,6 +194,20 @@ class Flattener {
                    compute(kIMul, size[0], compute(kIAdd, place[1], compute(kIMul, size[1], place[2]))));
   }
 
+  // As Intel's driver counts them: up to the last side that has more than one item.
+  Id dimensions(const Triple &extent) {
+    const Id one = compute(kUDiv, half_, half_);
+    Id count = one;
+    for (Id side = 1, number = one; side < 3; ++side) {
+      number = compute(kIAdd, number, one);
+      const Id is_single = next_++;
+      put(code_, kIEqual, {truth_, is_single, extent[side], one});
+      put(code_, kSelect, {number_, next_, is_single, count, number});
+      count = next_++;
+    }
+    return count;
+  }
+
   // What a built-in does not need is left to the optimiser.
   Triple value_of(uint32_t built_in) {
     const Triple size = group_size();
@@ -202,6 +217,7 @@ class Flattener {
     const Triple local = each(kUMod, {item, row, compute(kUDiv, row, size[1])}, size);
     const Triple place = each(kIAdd, each(kIMul, sides(kWorkgroupId), size), local);
     const Triple extent = each(kIMul, sides(kNumWorkgroups), size);
+    if (built_in == kWorkDim) return {dimensions(extent), 0, 0};
     if (built_in == kGlobalLinearId) return {linear(place, extent), 0, 0};
     if (built_in == kGlobalId) return each(kIAdd, place, offset);
     return built_in == kLocalId ? local : built_in == kGlobalSize ? extent : built_in == kGlobalOffset ? offset : size;
@@ -212,7 +228,7 @@ class Flattener {
     const uint32_t count = about(1).count;
     const uint32_t size = count ? facts_of(about(1).inner).size : about(1).size;
     const uint32_t first = address.offset / sizeof(uint64_t);
-    const uint32_t sides = address.built_in == kGlobalLinearId ? 1 : 3;
+    const uint32_t sides = address.built_in == kGlobalLinearId || address.built_in == kWorkDim ? 1 : 3;
     if (address.offset % sizeof(uint64_t) || !size || (count && size != sizeof(uint64_t)) ||
         uint64_t{first} + std::max(count, 1U) > sides) {
       return false;

@@ -31,6 +31,7 @@ uint32_t living_count;
 uint32_t next_place;
 std::atomic<Guarded *> first_open;
 std::atomic<uint32_t> running_kernels;
+std::atomic<bool> stays_open;
 char kernel_name[160];
 
 // The one that has been free for longest, or null.
@@ -145,7 +146,7 @@ void open_memory(Word start, Word size) {
 }
 
 void close_memory() {
-  if (!first_open.load() || running_kernels.load()) return;
+  if (!first_open.load() || running_kernels.load() || stays_open.load()) return;
   for (Guarded *next = first_open.exchange(nullptr); next;) {
     Guarded &guarded = *std::exchange(next, next->next_open);
     guarded.is_open = false;
@@ -170,7 +171,7 @@ bool mend_fault(Word address) {
 }
 
 void forestall_faults() {
-  if (!running_kernels.load()) return;
+  if (!running_kernels.load() || stays_open.exchange(true)) return;
   for (Guarded &guarded : table) {
     if (guarded.state == State::kForDevice) open_parts(guarded, 0, guarded.size);
   }

@@ -30,7 +30,7 @@ void note_kernel_end();
 // A kernel may follow a pointer that is not among its arguments. True if that may be the cause of a fault at this
 // address, which is then open.
 bool mend_fault(Word address);
-// For the driver's death, after which there may be no code to mend the faults of a kernel that is still running.
+// For when a running kernel's faults may go unmended, as after the driver's death. Device memory stays open for good.
 void forestall_faults();
 // A sentence on a fault at this address, or null.
 const char *explain_fault(Word address);

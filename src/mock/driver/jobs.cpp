@@ -71,6 +71,7 @@ bool run_launches(Command &command) {
     if (starts) {
       open_arguments(command, launch);
       note_kernel_start(launch.kernel->entry_point.name.begin());
+      if (observer.load() && !runtime().can_take_faults()) forestall_faults();
       command.job = start(command, launch);
     }
     if (!command.job) {

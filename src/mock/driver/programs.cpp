@@ -29,17 +29,18 @@ const compute::Runtime *open_runtime(Obstacle &obstacle) {
 }
 
 // A GPU's compiler gives a kernel the widest subgroups that it can. The CPU's would give it the host's width.
-compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *> &inputs, const char *flags,
-                          uint32_t &subgroup_size, compute::Error &error) {
+compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *> &inputs, uint32_t imported,
+                          const char *flags, uint32_t &subgroup_size, compute::Error &error) {
   for (subgroup_size = kSubgroupSizes[2];; subgroup_size /= 2) {
     Vector<Vector<uint32_t>> words;
     Vector<compute::Code> code;
     bool has_choice = false;
     for (const Spirv *input : inputs) {
-      words.add(adapted(*input, subgroup_size));
+      words.add(adapted(*input, imported, subgroup_size));
       const Vector<uint32_t> &added = words[code.size()];
       code.add({added.begin(), 4 * added.size(), input->needs_lockstep});
-      for (const EntryPoint &kernel : input->entry_points) has_choice = has_choice || kernel.leaves_size_open();
+      for (const EntryPoint &kernel : input->entry_points)
+        has_choice = has_choice || linked(kernel, imported).leaves_size_open();
     }
     compute::Program *built = runtime.build(code.begin(), code.size(), flags, error);
     if (built || !has_choice || subgroup_size == kSubgroupSizes[0]) return built;
@@ -50,8 +51,9 @@ compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *>
 Ref<Program> flat_copy_of(const Program &program) {
   const Ref<Program> copy = new Program;
   copy->flags = program.flags;
+  const uint32_t imported = imported_traits(program.inputs);
   for (const Ref<Spirv> &input : program.inputs) {
-    const Vector<uint32_t> words = with_flat_groups(adapted(*input, program.subgroup_size));
+    const Vector<uint32_t> words = with_flat_groups(adapted(*input, imported, program.subgroup_size));
     if (!words.size()) return nullptr;
     copy->inputs.add(Spirv::read(words.begin(), 4 * words.size())[0]);
     copy->inputs.end()[-1]->needs_lockstep = input->needs_lockstep;
@@ -88,13 +90,14 @@ Obstacle build(Program &program) {
     return {"native-code", {"its module is not SPIR-V, and the mock cannot run a GPU's own code"}};
   Vector<Spirv *> inputs;  // a Ref needs the lock
   for (const Ref<Spirv> &input : program.inputs) inputs.add(input);
+  const uint32_t imported = imported_traits(program.inputs);
 
   Obstacle obstacle = {};
   compute::Program *built = nullptr;
   uint32_t subgroup_size = 0;
   unlock();
   const compute::Runtime *runtime = open_runtime(obstacle);
-  if (runtime) built = compile(*runtime, inputs, program.flags.begin(), subgroup_size, obstacle.why);
+  if (runtime) built = compile(*runtime, inputs, imported, program.flags.begin(), subgroup_size, obstacle.why);
   lock();
 
   if (!runtime) return obstacle;
@@ -119,6 +122,7 @@ Obstacle build(Kernel &kernel) {
   Obstacle obstacle = build(*program);
   if (obstacle.word || kernel.built) return obstacle;
   for (const Ref<Spirv> &input : program->inputs) kernel.may_wait = kernel.may_wait || input->may_wait;
+  kernel.entry_point = linked(kernel.entry_point, imported_traits(program->inputs));
   kernel.built = opened->make_kernel(program->built, kernel.entry_point.name.begin(), obstacle.why);
   if (kernel.built) kernel.needs = opened->needs_of(kernel.built);
   return kernel.built ? obstacle : Obstacle{"failed-build", obstacle.why};

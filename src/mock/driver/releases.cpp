@@ -41,6 +41,7 @@ Result release(Call &call) {
     }
     judge_waits(*object, call.record);
   }
+  if (policy) keep_for_kernels(*object);
   retire(*object);
   return ZE_RESULT_SUCCESS;
 }

@@ -12,6 +12,15 @@ namespace {
 using namespace spv;
 using compute::Passing;
 
+enum Trait : uint8_t { kSeesSubgroups = 1, kUsesVariables = 2, kBroadcasts = 4, kCallsImports = 8 };
+
+void add_traits(EntryPoint &kernel, uint32_t traits) {
+  kernel.sees_subgroups = kernel.sees_subgroups || traits & kSeesSubgroups;
+  kernel.uses_variables = kernel.uses_variables || traits & kUsesVariables;
+  kernel.broadcasts = kernel.broadcasts || traits & kBroadcasts;
+  kernel.calls_imports = kernel.calls_imports || traits & kCallsImports;
+}
+
 bool is_within(uint32_t number, uint32_t first, uint32_t last) { return first <= number && number <= last; }
 bool is_subgroup_builtin(uint32_t number) { return is_within(number, 36, 41) || is_within(number, 4416, 4420); }
 
@@ -97,10 +106,9 @@ class SpirvReader {
     module_.is_cut_short = functions_lacking_ > 0;
     inherit_traits();
     pointers_.follow_calls();
+    for (Symbol &symbol : module_.symbols) symbol.traits = facts_[std::min(symbol.id, bound_)].traits;
     for (EntryPoint &kernel : module_.entry_points) {
-      kernel.sees_subgroups = facts_[kernel.id].traits & kSeesSubgroups;
-      kernel.uses_variables = facts_[kernel.id].traits & kUsesVariables;
-      kernel.broadcasts = facts_[kernel.id].traits & kBroadcasts;
+      add_traits(kernel, facts_[kernel.id].traits);
       kernel.followed = pointers_.followed_by(kernel.id);
       if (module_.is_cut_short) kernel.is_empty = false;
       if (kernel.required_subgroup_size && has_local_memory_ && !has_barrier) module_.needs_lockstep = true;
@@ -108,8 +116,6 @@ class SpirvReader {
   }
 
  private:
-  enum Trait : uint8_t { kSeesSubgroups = 1, kUsesVariables = 2, kBroadcasts = 4 };
-
   // Of one id. An index is counted from 1, and is 0 if there is none.
   struct Facts {
     uint32_t size;  // of a type
@@ -213,13 +219,14 @@ class SpirvReader {
     if (operand(2) != kLinkage) return;
     const Symbol symbol = {text(3), operand(length_ - 1) == kImportLinkage ? Symbol::kImport : Symbol::kFunction,
                            operand(1)};
-    // Code that is linked in later may do anything. OpenCL's own functions have mangled names.
+    // Code that is linked in later may look at its subgroups. OpenCL's own functions have mangled names.
     const char *name = symbol.name.begin();
     if (symbol.sort == Symbol::kImport &&
         (name[0] != '_' || std::strstr(name, "ubgroup") || std::strstr(name, "sub_group"))) {
-      about(1).traits = kSeesSubgroups | (name[0] != '_' ? kUsesVariables : 0);
+      about(1).traits = kSeesSubgroups;
     }
     if (symbol.sort == Symbol::kImport && is_the_compilers(symbol.name.begin())) return;
+    if (symbol.sort == Symbol::kImport) about(1).traits |= kCallsImports;
     module_.symbols.add(symbol);
     about(1).symbol = static_cast<uint32_t>(module_.symbols.size());
   }
@@ -339,6 +346,29 @@ Vector<Ref<Spirv>> Spirv::read(const void *bytes, size_t size) {
     modules.add(module);
   }
   return modules;
+}
+
+uint32_t imported_traits(const Vector<Ref<Spirv>> &inputs) {
+  if (inputs.size() < 2) return 0;
+  const auto is_imported = [&](const Symbol &function) {
+    return std::any_of(inputs.begin(), inputs.end(), [&](const Ref<Spirv> &input) {
+      return std::any_of(input->symbols.begin(), input->symbols.end(), [&](const Symbol &symbol) {
+        return symbol.sort == Symbol::kImport && std::strcmp(symbol.name.begin(), function.name.begin()) == 0;
+      });
+    });
+  };
+  uint32_t traits = 0;
+  for (const Ref<Spirv> &input : inputs) {
+    for (const Symbol &symbol : input->symbols) {
+      if (symbol.sort == Symbol::kFunction && symbol.traits & ~traits && is_imported(symbol)) traits |= symbol.traits;
+    }
+  }
+  return traits;
+}
+
+EntryPoint linked(EntryPoint kernel, uint32_t imported) {
+  if (kernel.calls_imports) add_traits(kernel, imported);
+  return kernel;
 }
 
 void Spirv::expose_functions() {

@@ -32,11 +32,12 @@ struct EntryPoint {
   uint32_t required_subgroup_size = 0;
   bool is_described = false;  // if not, its module is not SPIR-V, and only its name is known
   bool is_empty = true;       // it only returns
-  // These three take in all that it calls.
+  // These three take in all that it calls in its own module. `linked` adds what it calls in others.
   bool sees_subgroups = false;  // what it computes may depend on their size or their shape
   bool broadcasts = false;      // to a whole group
   bool uses_variables = false;  // of the module, which may be written
   uint32_t id = 0;
+  bool calls_imports = false;
   Vector<FollowedPointer> followed = {};
 };
 
@@ -46,6 +47,7 @@ struct Symbol {
   Vector<char> name;
   Sort sort;
   uint32_t id;
+  uint32_t traits = 0;  // of a function: what its callers inherit
 };
 
 class Spirv : public Allocated {
@@ -83,5 +85,10 @@ class Spirv : public Allocated {
 
   Vector<Constant> constants_;
 };
+
+// Those of all the functions that one of these inputs takes from another.
+uint32_t imported_traits(const Vector<Ref<Spirv>> &inputs);
+// The kernel as it is in a program whose imports have these traits.
+EntryPoint linked(EntryPoint kernel, uint32_t imported);
 
 }  // namespace l0guard::mock

@@ -109,6 +109,7 @@ enum BuiltIn : uint8_t {
   kWorkgroupId = 26,
   kLocalId = 27,
   kGlobalId = 28,
+  kWorkDim = 30,
   kGlobalSize = 31,
   kEnqueuedSize = 32,
   kGlobalOffset = 33,

@@ -203,6 +203,18 @@ void submit(Queue &queue, Queue &list, const Command &recorded) {
   busy_process = os::process_id();
 }
 
+void keep_for_kernels(Object &memory) {
+  for (const Queue *queue = busy; queue; queue = queue->next_busy) {
+    Command *last = nullptr;
+    for (Command *command = queue->oldest; command; command = command->next) {
+      if (command->launches.size()) last = command;
+    }
+    if (!last) continue;
+    ++memory.in_flight;
+    last->uses.add(&memory);
+  }
+}
+
 void advance_work() {
   for (Queue *queue = next_to_finish(); queue && queue->oldest->ends <= os::now(); queue = next_to_finish()) {
     finish(*queue);

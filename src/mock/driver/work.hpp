@@ -19,6 +19,9 @@ bool is_work_held();
 // Runs a copy of the command after those that the queue has. `list` is where it came from.
 void submit(Queue &queue, Queue &list, const Command &command);
 
+// Keeps the memory until the kernels that have been submitted end, since any of them may find a pointer to it.
+void keep_for_kernels(Object &memory);
+
 // Starts and finishes whatever can by now.
 void advance_work();
 void settle_work();

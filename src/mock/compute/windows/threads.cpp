@@ -45,6 +45,8 @@ bool is_in_dll_main() {
   return os::others_are_killed() || reinterpret_cast<uintptr_t>(lock->OwningThread) == GetCurrentThreadId();
 }
 
+void inspect_earlier_threads() {}
+bool can_take_faults() { return true; }
 bool FaultsAllowed::block_faults(bool) { return false; }
 
 Semaphore *make_semaphore() {
