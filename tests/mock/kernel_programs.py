@@ -550,6 +550,13 @@ def use_a_table_on_threads_that_block_faults():
     run(slowly, pointer(table), groups=(256,))
 
 
+def return_before_a_barrier():
+    out, stay = array(c_int, *[-1] * 64), map(c_uint32, map(int, sys.argv[3:]))
+    launch(kernel(module(code("EARLY")), "leave_early"), pointer(out), *stay, size=(64,))
+    result = gpu.result("zeCommandListHostSynchronize", commands, FOREVER)
+    print("lost" if result == DEVICE_LOST else list(out) == [item ^ 1 for item in range(64)])
+
+
 def follow_a_null_pointer():
     run(kernel(module(code("BASIC")), "scale"), c_void_p(), c_int(2))
 

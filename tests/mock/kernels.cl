@@ -143,6 +143,20 @@ __attribute__((intel_reqd_sub_group_size(32))) kernel void lanes(global int *out
 }
 #endif
 
+#ifdef EARLY
+void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+// Only the subgroups from `first` to `last` stay. It has all the local memory that there is.
+kernel void leave_early(global int *out, uint first, uint last) {
+  local int room[16384];
+  const uint item = get_local_id(0);
+  if (get_sub_group_id() < first || get_sub_group_id() > last) return;
+  room[item] = item;
+  meet();
+  out[item] = room[item ^ 1];
+}
+#endif
+
 #ifdef SIDES
 // As SYCL's compiler reads an id: through a cast and an offset.
 extern constant ulong3 __spirv_BuiltInLocalInvocationId;

@@ -68,6 +68,13 @@ def test_a_swizzled_image_is_not_read_in_the_wrong_order(play):
     assert "the kernel flip did not run" in result.stderr
 
 
+@pytest.mark.parametrize(("first", "last", "printed"), [("0", "1", "True"), ("0", "0", "lost"), ("1", "1", "lost")])
+def test_items_that_miss_a_barrier_give_no_wrong_result_in_silence(play, first, last, printed):
+    result = play("return_before_a_barrier", first, last)
+    assert result.ending.stdout.strip() == printed, result.stderr
+    assert ("missed a barrier" in result.stderr) == (printed == "lost")
+
+
 def test_a_module_that_is_cut_short_is_refused(play):
     result = play("create_each_cut_of_a_module")
     assert (result.ending.code, "the module is cut short" in result.stderr) == (0, True), result.stderr

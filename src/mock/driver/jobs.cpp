@@ -1,5 +1,6 @@
 #include "mock/driver/jobs.hpp"
 
+#include "mock/driver/barrier_checks.hpp"
 #include "mock/driver/flat_groups.hpp"
 #include "mock/driver/guard_pages.hpp"
 #include "mock/driver/instance.hpp"
@@ -87,6 +88,7 @@ bool run_launches(Command &command) {
     command.job = nullptr;
     note_kernel_end();
     if (outcome == Outcome::kFailed) lose_device(launch, error);
+    if (take_broken_barrier()) lose_device(launch, {"some items of a group missed a barrier that others met"});
   }
   return true;
 }

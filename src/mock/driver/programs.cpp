@@ -1,8 +1,10 @@
 #include "mock/driver/programs.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "mock/driver/adaptation.hpp"
+#include "mock/driver/barrier_checks.hpp"
 #include "mock/driver/flat_groups.hpp"
 #include "mock/driver/instance.hpp"
 #include "mock/os/os.hpp"
@@ -36,7 +38,7 @@ compute::Program *compile(const compute::Runtime &runtime, const Vector<Spirv *>
     Vector<compute::Code> code;
     bool has_choice = false;
     for (const Spirv *input : inputs) {
-      words.add(adapted(*input, imported, subgroup_size));
+      words.add(with_barrier_checks(adapted(*input, imported, subgroup_size)));
       const Vector<uint32_t> &added = words[code.size()];
       code.add({added.begin(), 4 * added.size(), input->needs_lockstep});
       for (const EntryPoint &kernel : input->entry_points)
@@ -125,6 +127,10 @@ Obstacle build(Kernel &kernel) {
   kernel.entry_point = linked(kernel.entry_point, imported_traits(program->inputs));
   kernel.built = opened->make_kernel(program->built, kernel.entry_point.name.begin(), obstacle.why);
   if (kernel.built) kernel.needs = opened->needs_of(kernel.built);
+  for (const Ref<Spirv> &input : program->inputs) {
+    const EntryPoint *own = input->find_entry_point(kernel.entry_point.name.begin());
+    if (own) kernel.needs.local_memory -= std::min(kernel.needs.local_memory, local_memory_of_checks(*input, *own));
+  }
   return kernel.built ? obstacle : Obstacle{"failed-build", obstacle.why};
 }
 

@@ -21,13 +21,7 @@ void add_traits(EntryPoint &kernel, uint32_t traits) {
   kernel.calls_imports = kernel.calls_imports || traits & kCallsImports;
 }
 
-bool is_within(uint32_t number, uint32_t first, uint32_t last) { return first <= number && number <= last; }
 bool is_subgroup_builtin(uint32_t number) { return is_within(number, 36, 41) || is_within(number, 4416, 4420); }
-
-// These have a scope for their third operand.
-bool is_group_operation(uint32_t number) {
-  return is_within(number, 261, 271) || is_within(number, 333, 366) || number == 4431 || is_within(number, 6401, 6408);
-}
 
 // Khronos' ballots and votes, and Intel's shuffles and block accesses.
 bool is_subgroup_operation(uint32_t number) { return is_within(number, 4421, 4432) || is_within(number, 5571, 5581); }

@@ -29,6 +29,7 @@ enum Operation : uint16_t {
   kTypeArray = 28,
   kTypeStruct = 30,
   kTypePointer = 32,
+  kTypeFunction = 33,
   kTypeForwardPointer = 39,
   kConstant = 43,
   kConstantNull = 46,
@@ -56,6 +57,7 @@ enum Operation : uint16_t {
   kCopyObject = 83,
   kUConvert = 113,
   kConvertPtrToU = 117,
+  kConvertUToPtr = 120,
   kBitcast = 124,
   kIAdd = 128,
   kIMul = 132,
@@ -63,6 +65,7 @@ enum Operation : uint16_t {
   kUMod = 137,
   kSelect = 169,
   kIEqual = 170,
+  kINotEqual = 171,
   kControlBarrier = 224,
   kMemoryBarrier = 225,
   kAtomicLoad = 227,
@@ -70,8 +73,11 @@ enum Operation : uint16_t {
   kAtomicXor = 242,
   kPhi = 245,
   kLabel = 248,
+  kBranch = 249,
+  kBranchConditional = 250,
   kReturn = 253,
   kReturnValue = 254,
+  kUnreachable = 255,
   kGroupBroadcast = 263,
   kGroupIAdd = 264,
   kNoLine = 317,
@@ -90,6 +96,7 @@ enum Decoration : uint8_t { kSpecId = 1, kPacked = 10, kBuiltIn = 11, kReadOnly 
 enum Storage : uint8_t { kInput = 1, kWorkgroup = 4, kCrossWorkgroup = 5, kFunctionStorage = 7 };
 constexpr uint32_t kImportLinkage = 1;
 constexpr uint32_t kVolatile = 1;
+constexpr uint32_t kInline = 1;
 constexpr uint32_t kDontInline = 2;
 constexpr uint32_t kOptNone = 0x10000;
 constexpr uint32_t kFirstVectorAccess = 171;  // OpenCL's vloadn, vstoren and the like
@@ -102,6 +109,19 @@ constexpr uint32_t kSubgroupDispatch = 58;  // the capability to require a size
 constexpr uint32_t kWorkgroupScope = 2;
 constexpr uint32_t kSubgroupScope = 3;
 constexpr uint32_t kReduce = 0;
+
+constexpr bool is_within(uint32_t number, uint32_t first, uint32_t last) { return first <= number && number <= last; }
+
+// These may come before the first thing that a function does.
+constexpr bool is_preamble(Operation operation) {
+  return operation == kFunction || operation == kFunctionParameter || operation == kLabel || operation == kVariable ||
+         operation == kLine || operation == kNoLine;
+}
+
+// These have a scope for their third operand.
+constexpr bool is_group_operation(uint32_t number) {
+  return is_within(number, 261, 271) || is_within(number, 333, 366) || number == 4431 || is_within(number, 6401, 6408);
+}
 
 enum BuiltIn : uint8_t {
   kNumWorkgroups = 24,
