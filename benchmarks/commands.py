@@ -15,7 +15,7 @@ from l0guard.rigs.rig import intel_rig, rig_for
 from l0guard.testing import MissingTier, Rig
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 200
+ROUNDS = 1000
 
 
 def calls(program: Path, rig: Rig) -> None:
@@ -74,7 +74,11 @@ def starts(program: Path, rig: Rig) -> None:
     cases = [(name, command, protected) for name, command in commands.items()]
     cases.append(("`python -c pass`, with `--keep` and `--rescue`", commands["`python -c pass`"], protected | options))
     for name, command, environment in cases:
-        pairs = [(milliseconds(command, plain), milliseconds(command, environment)) for _ in range(ROUNDS)]
+        # The two take turns at coming first.
+        pairs = [
+            [milliseconds(command, each) for each in (plain, environment)[::order]][::order]
+            for order in (1, -1) * (ROUNDS // 2)
+        ]
         without, added = statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
         rows.append([name, f"{without:.2f}", f"{added:.2f}", f"{(without + added) / without:.2f}"])
     table("A whole process, with the library of `protect`", ["", "ms without", "ms added", "ratio"], rows)
