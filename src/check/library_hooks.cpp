@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "check/exit_progress.hpp"
-#include "check/provoke.hpp"
+#include "check/provoke_python.hpp"
 
 namespace l0guard::check {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "check/exit_progress.hpp"
-#include "check/provoke.hpp"
+#include "check/provoke_python.hpp"
 #include "check/stack.hpp"
 #include "inject/events.hpp"
 #include "inject/python.hpp"

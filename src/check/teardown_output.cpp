@@ -6,7 +6,7 @@
 
 #include "check/exit_handlers.hpp"
 #include "check/exit_progress.hpp"
-#include "check/provoke.hpp"
+#include "check/provoke_python.hpp"
 #include "check/stack.hpp"
 #include "inject/stack.hpp"
 

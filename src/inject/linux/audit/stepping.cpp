@@ -21,11 +21,11 @@ namespace {
 
 constexpr greg_t kTrapFlag = 0x100;
 constexpr uint32_t kMaxSteps = 4000;
-constexpr uintptr_t kRedZone = 128, kNearby = 16 << 10;  // of the stack pointer: a loop's frames and the thread's errno
+constexpr uintptr_t kRedZone = 128, kNearby = 16 << 10;  // of the stack pointer, with the loop's frames
 
 struct Stepping {
   uint32_t steps_left;
-  const pthread_mutex_t *mutex;
+  const pthread_mutex_t *mutex;  // while the thread has it. A wait's own test of the flag comes before the loop's
   uintptr_t last_address, last_frame;
   bool has_read_flag, was_branch;
 };
@@ -70,12 +70,10 @@ bool is_of_the_language(const Mapping *mapping) {
                      (!mapping->is_program && mapping->elf.definition("__cxa_throw")));
 }
 
-// The wait's own test of the flag, under the mutex, comes before that of the loop.
 bool may_touch_flag(const Mapping &mapping, const uint8_t *code, const greg_t *registers) {
   const uintptr_t place = small_operand_of(code, registers);
   const bool is_on_stack = place - static_cast<uintptr_t>(registers[REG_RSP]) + kRedZone < kNearby;
-  return place && !is_on_stack && !is_of_the_language(&mapping) && !is_of_the_language(mapping_at(place)) &&
-         !(stepping.mutex && static_cast<uint32_t>(stepping.mutex->__data.__owner) == this_thread());
+  return place && !is_on_stack && !is_of_the_language(&mapping) && !is_of_the_language(mapping_at(place));
 }
 
 // The thread is about to run the instruction. False if this is where it is to be held.
@@ -89,8 +87,10 @@ bool goes_on(const greg_t *registers) {
   if (!mapping || !mapping->is_loaded.load() || !may_step(code, registers[REG_RAX])) return false;
   stepping.last_address = address, stepping.last_frame = frame;
   stepping.was_branch = is_branch(code);
+  if (stepping.mutex && static_cast<uint32_t>(stepping.mutex->__data.__owner) != this_thread())
+    stepping.mutex = nullptr;
   // What is read and then written is a counter.
-  if (may_touch_flag(*mapping, code, registers)) stepping.has_read_flag = !is_store(code);
+  if (!stepping.mutex && may_touch_flag(*mapping, code, registers)) stepping.has_read_flag = !is_store(code);
   return true;
 }
 
