@@ -13,6 +13,7 @@ extern const void *const kTypeInfoTable __asm__("??_7type_info@@6B@");
 const void *const kTypeInfoTable = nullptr;
 
 extern "C" int __uncaught_exceptions();  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): this file is the library that defines it
 int std::uncaught_exceptions() noexcept { return __uncaught_exceptions(); }
 
 // std::function refers to these.
