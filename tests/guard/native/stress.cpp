@@ -55,12 +55,19 @@ void work(unsigned seed) {
   }
 }
 
-void detach_on_a_thread() {
-  std::thread([] { l0guard_detach(guard); }).detach();
+// If exit kills a thread that is just ending, Wine may end the process there and then, with its DLLs half detached.
+template <class Job>
+void start(Job job) {
+  std::thread([=] {
+    job();
+#ifdef _WIN32
+    for (;;) os::sleep_us(1000000);
+#endif
+  }).detach();
 }
 
 void shut_down(Way way, const Runtime &runtime, uint32_t lead_us) {
-  if (way == kDetachAndExit || way == kDetachAndUnload) detach_on_a_thread();
+  if (way == kDetachAndExit || way == kDetachAndUnload) start([] { l0guard_detach(guard); });
   os::sleep_us(lead_us);
   switch (way) {
     case kExitOnWorker:
@@ -108,7 +115,7 @@ int main(int count, char **arguments) {
   CHECK(l0guard_run_begin(&options, &run) == L0GUARD_OK);
   l0guard_on_drain(guard, [](void *) { say("finalised"); }, nullptr);
 
-  for (uint32_t threads = 1U << below(7); threads > 0; --threads) std::thread(work, below(1U << 30)).detach();
+  for (uint32_t threads = 1U << below(7); threads > 0; --threads) start([seed = below(1U << 30)] { work(seed); });
   os::sleep_us(below(3000));
   shut_down(way, runtime, below(300));
 }
