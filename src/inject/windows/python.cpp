@@ -84,7 +84,7 @@ uintptr_t python_symbol(const char *name) { return interpreter ? interpreter->sy
 
 // There is no copy of the process to run code in, so this has only the dumper that `faulthandler` uses.
 bool python_stacks(Range<char> text, const char *code) {
-  constexpr int kBinary = 0x8000;
+  constexpr int kBinary = 0x8000, kMaxThreads = 100;
   constexpr DWORD kPipeSize = 1 << 18;  // more than the dumper writes of one thread
   // Once the DLLs are detached, a killed thread may hold a lock of the C runtime's.
   if (code || is_detaching() || (!python<int>("Py_IsInitialized") && !is_python_finalising())) return false;
@@ -95,7 +95,9 @@ bool python_stacks(Range<char> text, const char *code) {
   char *at = text.first;
   try_to([&] {
     void *main = descriptor < 0 ? nullptr : python("PyInterpreterState_Main");
-    for (void *state = main ? python("PyInterpreterState_ThreadHead", main) : nullptr; state;
+    // A thread that ends meanwhile frees its state, and the list may then lead in a circle. Python's dumper stops too.
+    int left = kMaxThreads;
+    for (void *state = main ? python("PyInterpreterState_ThreadHead", main) : nullptr; state && left--;
          state = python("PyThreadState_Next", state))
       at = dump(state, descriptor, reader, at, text.end() - 1);
   });
